@@ -1,0 +1,1 @@
+"""Files, commands and reports: the only package that wires the others together."""

@@ -1,0 +1,1 @@
+"""Benchmarks. Each returns one flat mapping of figures."""

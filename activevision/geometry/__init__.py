@@ -1,0 +1,1 @@
+"""Lenses, frames, rays and triangulation, in radians and metres."""

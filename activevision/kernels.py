@@ -1,0 +1,22 @@
+"""Compiled loops, and the threads that run them side by side."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numba
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CORES = min(os.cpu_count() or 1, 8)
+
+# numba's own parallel loops compile slowly and abort when two threads enter them at once.
+kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
+_pool = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Map `work` over the cores, in order. `work` must not call this function itself."""
+    return list(_pool.map(work, items))

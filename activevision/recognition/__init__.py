@@ -1,0 +1,1 @@
+"""Recognisers and the fusion of their detections: arrays in, values out."""

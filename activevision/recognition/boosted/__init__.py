@@ -1,0 +1,1 @@
+"""The boosted multi-view detector of Coates and Ng, section III."""

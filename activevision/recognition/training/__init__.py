@@ -1,0 +1,1 @@
+"""Synthesis of examples, and boosting of a detector from them."""

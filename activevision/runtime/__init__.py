@@ -1,0 +1,1 @@
+"""Protocols, channels and the gaze arbiter that behaviours are built on."""

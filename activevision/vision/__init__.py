@@ -1,0 +1,1 @@
+"""Low-level vision: arrays in, values out."""

@@ -1,0 +1,71 @@
+"""Picture files, read as people save them."""
+
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+
+from activevision.arrays import Image
+from activevision.errors import InputError
+
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+MOST_PIXELS = 150_000_000
+
+
+def read_picture(path: Path) -> Image:
+    """Upright by its EXIF tag, 8 bits deep, and on white where it was transparent."""
+    too_large = InputError(f"{path} has over {MOST_PIXELS // 10**6} megapixels; scale it down")
+    try:
+        with warnings.catch_warnings(action="ignore"), PIL.Image.open(path) as picture:
+            if picture.width * picture.height > MOST_PIXELS:
+                raise too_large
+            PIL.ImageOps.exif_transpose(picture, in_place=True)
+            if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip
+                return cv2.cvtColor((np.asarray(picture) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+            if picture.has_transparency_data:
+                white = PIL.Image.new("RGBA", picture.size, "white")
+                return cv2.cvtColor(
+                    np.asarray(PIL.Image.alpha_composite(white, picture.convert("RGBA"))), cv2.COLOR_RGBA2BGR
+                )
+            return cv2.cvtColor(np.asarray(picture.convert("RGB")), cv2.COLOR_RGB2BGR)
+    except PIL.Image.DecompressionBombError:
+        raise too_large from None
+    except FileNotFoundError:
+        raise InputError(f"there is no picture {path}; check the path") from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(
+            f"cannot read {path} as a picture ({error}); save it again as JPEG or PNG"
+        ) from error
+
+
+def jpeg(bgr: Image, quality: int = 88) -> bytes:
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def shrunk(bgr: Image, longest_px: int) -> Image:
+    """No larger than `longest_px` on either side."""
+    height, width = bgr.shape[:2]
+    scale = longest_px / max(height, width)
+    size = (max(round(width * scale), 1), max(round(height * scale), 1))
+    return cv2.resize(bgr, size, interpolation=cv2.INTER_AREA) if scale < 1 else bgr
+
+
+def files_in(paths: Iterable[Path], suffixes: tuple[str, ...]) -> list[Path]:
+    """Files as given; for folders, the visible files below them that have one of the suffixes."""
+    files: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"there is no file or folder {path}; check the path")
+        if not path.is_dir():
+            files.append(path)
+            continue
+        found = [p for p in path.rglob("*") if p.suffix.lower() in suffixes and p.is_file()]
+        found = [p for p in found if not any(part.startswith(".") for part in p.relative_to(path).parts)]
+        if not found:
+            raise InputError(f"{path} holds no {', '.join(suffixes)} files; name another folder")
+        files += sorted(found)
+    return files

@@ -1,0 +1,1 @@
+"""The trio tasks that make up a search."""

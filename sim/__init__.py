@@ -1,0 +1,1 @@
+"""The simulator. Only scoring code may read its truth."""

@@ -1,0 +1,1 @@
+"""The simulator served as network cameras."""

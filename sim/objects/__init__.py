@@ -1,0 +1,1 @@
+"""Objects that are generated from a seed."""
