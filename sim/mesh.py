@@ -66,6 +66,13 @@ class Model:
     def bounds_m(self) -> Array:
         return np.array([self.vertices_m.min(0), self.vertices_m.max(0)])
 
+    @cached_property
+    def plan_m(self) -> Array:
+        """The vertices of the convex outline seen from above."""
+        return self.vertices_m[
+            cv2.convexHull(self.vertices_m[:, :2].astype(np.float32), returnPoints=False).ravel()
+        ]
+
     @property
     def size_m(self) -> Array:
         return self.bounds_m[1] - self.bounds_m[0]

@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from numpy.random import Generator
 
@@ -38,6 +38,7 @@ LOOK_ALIKES = {
     "magnifier",
 }
 Split = Literal["training", "tuning", "test"]
+T = TypeVar("T")
 
 _model = cache(load_model)
 
@@ -69,10 +70,13 @@ class Stock:
     without: str = "hammer"  # the kind that is never used as clutter
 
     def _meshes(self) -> list[tuple[str, str]]:
-        """Training sees two thirds of the clutter, so that tests hold look-alikes it has never met."""
         rows = _index(self.folder) if self.folder else []
         usable = [row for row in rows if row[1] not in ("hammer", "furniture", self.without)]
-        return [row for i, row in enumerate(usable) if self.split != "training" or i % 3]
+        return self._seen(usable)
+
+    def _seen(self, items: list[T]) -> list[T]:
+        """Training sees two thirds, so that tests hold look-alikes and surfaces that it has never met."""
+        return [item for i, item in enumerate(items) if self.split != "training" or i % 3]
 
     def _load(self, name: str) -> Model:
         assert self.folder
@@ -110,5 +114,5 @@ class Stock:
     def surface(self, rng: Generator, *prefixes: str) -> Material:
         """A texture whose file name starts with one of `prefixes`, or a generated one."""
         paths = sorted(self.folder.glob("textures/*.jpg")) if self.folder else []
-        paths = [path for path in paths if path.name.startswith(prefixes)]
+        paths = [path for path in self._seen(paths) if path.name.startswith(prefixes)]
         return _texture(paths[rng.integers(len(paths))]) if paths else materials.surface(rng)

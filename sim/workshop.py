@@ -1,8 +1,10 @@
 """A cluttered workshop from a seed, laid out round cameras that stand above the origin."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -26,7 +28,10 @@ WIDE = Lens(640, 480, math.radians(48))
 REGION = Region((math.radians(-55), math.radians(62)), (math.radians(-45), math.radians(-12)))
 HAMMER_PX = (35, 90)  # how long a hammer looks in the wide view
 LEAST_VISIBLE = 2 / 3  # of a target, from the first camera
+TABLE_CENTRE_M, TABLE_SIZE_M = np.array([2.9, 0.2, 0.85]), (1.0, 2.8)
 _CELL_M = 0.01
+
+Layout = Literal["workshop", "table"]
 
 
 @dataclass
@@ -41,12 +46,14 @@ class _Surface:
     def __post_init__(self) -> None:
         self.taken = np.zeros((int(self.size_m[1] / _CELL_M), int(self.size_m[0] / _CELL_M)), np.uint8)
 
+    def hull(self, local_m: Array) -> Array:
+        return cv2.convexHull(((local_m[:, :2] + np.array(self.size_m) / 2) / _CELL_M).astype(np.int32))
+
     def find_room(self, rng: Generator, model: Model) -> tuple[Array, Array, Array] | None:
         """Position, rotation and footprint of a random spot, unless it overhangs or is taken."""
         turn = rotation(rng.uniform(0, math.tau))
         spot_m = np.r_[rng.uniform(-0.5, 0.5, 2) * self.size_m, 0]
-        cells = ((model.vertices_m @ turn.T + spot_m)[:, :2] + np.array(self.size_m) / 2) / _CELL_M
-        hull = cv2.convexHull(cells.astype(np.int32))
+        hull = self.hull(model.plan_m @ turn.T + spot_m)
         footprint = cv2.fillConvexPoly(np.zeros_like(self.taken), hull, 1)
         if (
             hull.min() < 0
@@ -85,7 +92,15 @@ def bench(rng: Generator, stock: Stock, length_m: float, depth_m: float, height_
     return model
 
 
-def _furnish(rng: Generator, stock: Stock) -> tuple[list[Thing], list[_Surface]]:
+def _table(rng: Generator, stock: Stock) -> tuple[list[Thing], list[_Surface]]:
+    """One table at a known place, for scenarios that give positions."""
+    table = Thing(
+        "table", "bench", bench(rng, stock, *TABLE_SIZE_M, TABLE_CENTRE_M[2]), TABLE_CENTRE_M * [1, 1, 0]
+    )
+    return [*room(rng, stock), table], [_Surface(TABLE_CENTRE_M, np.eye(3), TABLE_SIZE_M)]
+
+
+def _benches(rng: Generator, stock: Stock) -> tuple[list[Thing], list[_Surface]]:
     """Benches in two arcs, the far ones with a tool board behind, and furniture along the wall."""
     things, surfaces = room(rng, stock), []
     for bearing_deg, range_m in ((-35, 3.5), (2, 3.7), (39, 3.5), (-24, 2.15), (28, 2.15)):
@@ -143,11 +158,27 @@ def _uncover(things: list[Thing], target: int, loose: range, packed: Packed) -> 
         things[worst] = replace(things[worst], present=False)
 
 
-def workshop(rng: Generator, stock: Stock, targets: Sequence[tuple[str, Model]], clutter: int = 90) -> Scene:
-    """`targets` are (kind, model) pairs; each is put where the first camera can see most of it."""
-    things, surfaces = _furnish(rng, stock)
+def _reserve(surface: _Surface, thing: Thing) -> None:
+    local_m = (thing.vertices_m() - surface.centre_m) @ surface.world_from_surface
+    if abs(local_m[:, 2].min()) < 0.05:
+        cv2.fillConvexPoly(surface.taken, surface.hull(local_m), 1)
 
-    def place(kind: str, model: Model, is_target: bool) -> bool:
+
+def workshop(
+    rng: Generator,
+    stock: Stock,
+    targets: Sequence[Thing],
+    clutter: int = 90,
+    layout: Layout = "workshop",
+    fixed: Sequence[Thing] = (),
+) -> Scene:
+    """`targets` are moved to where the first camera can see most of them; `fixed` things stay put."""
+    things, surfaces = _benches(rng, stock) if layout == "workshop" else _table(rng, stock)
+    for thing, surface in itertools.product(fixed, surfaces):
+        _reserve(surface, thing)
+
+    def place(thing: Thing, is_target: bool) -> bool:
+        model = thing.model
         if model.size_m[2] < 0.3 * model.size_m[0] and rng.random() < 0.5:
             model = model.transformed(rotation(roll_rad=math.pi)).at_rest()
         for _ in range(500 if is_target else 12):
@@ -155,21 +186,27 @@ def workshop(rng: Generator, stock: Stock, targets: Sequence[tuple[str, Model]],
             hangs = surface.world_from_surface[2, 2] < 0.5
             if (hangs and model.size_m[2] > 0.07) or not (spot := surface.find_room(rng, model)):
                 continue
-            thing = Thing(f"{kind} {len(things)}", kind, model, spot[0], spot[1])
-            if not is_target or _fair(thing):
+            placed = replace(thing, model=model, position_m=spot[0], world_from_model=spot[1])
+            if not is_target or _fair(placed):
                 surface.taken |= spot[2]
-                things.append(thing)
+                things.append(placed)
                 return True
         return False
 
     first_target = len(things)
-    for kind, model in targets:
-        if not place(kind, model, True):
-            raise InputError(f"a {kind} {model.size_m.max():.2f} m long fits on no bench; use a smaller one")
+    things += fixed
+    for target in targets:
+        if not place(target, True):
+            raise InputError(
+                f"{target.name!r}, {target.model.size_m.max():.2f} m long, fits nowhere in view;"
+                " give it a position_m, or another length_m"
+            )
     first_loose = len(things)
-    for _ in range(clutter):
-        place(*stock.clutter(rng, look_alike=rng.random() < 0.5), False)
-    packed = Packed([thing.model for thing in things])
-    for target in range(first_target, first_loose):
-        _uncover(things, target, range(first_loose, len(things)), packed)
+    for index in range(clutter):
+        kind, model = stock.clutter(rng, look_alike=rng.random() < 0.5)
+        place(Thing(f"clutter {index}", kind, model), False)
+    if first_target < first_loose:
+        packed = Packed([thing.model for thing in things])
+        for index in range(first_target, first_loose):
+            _uncover(things, index, range(first_loose, len(things)), packed)
     return Scene(tuple(things), Light.random(rng))

@@ -1,0 +1,56 @@
+"""Hammers against other tools in real photographs."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from activevision.app.bench.scoring import Scored, average_precision, interval, judge
+from activevision.app.bench.settings import Figures, Settings
+from activevision.arrays import Array
+from activevision.errors import InputError
+from activevision.recognition.detection import overlap
+from activevision.vision.pictures import read_picture
+
+# Only these groups were looked at while the detector was designed.
+TUNING_GROUPS = ("ts2-white-table", "wikimedia", "rokey-tools")
+
+
+def labelled_photos(data: Path) -> Iterator[tuple[Path, str, list[Array]]]:
+    """Each photograph, its group, and the boxes of its hammers."""
+    for folder in (data / "photos" / "hammers", data / "photos" / "tools_other"):
+        coco = json.loads((folder / "annotations.json").read_bytes())
+        hammer = {category["id"] for category in coco["categories"] if category["name"] == "hammer"}
+        for image in coco["images"]:
+            boxes = [
+                a["bbox"]
+                for a in coco["annotations"]
+                if a["image_id"] == image["id"] and a["category_id"] in hammer
+            ]
+            yield (
+                folder / image["file_name"],
+                image["group"],
+                [np.array([x, y, x + w, y + h]) for x, y, w, h in boxes],
+            )
+
+
+def run(settings: Settings) -> Figures:
+    if settings.data is None:
+        raise InputError("this benchmark needs real photographs; pass --data DIR")
+    cases: list[Scored] = []
+    untouched: list[Scored] = []
+    for path, group, boxes in settings.track(list(labelled_photos(settings.data)), "Photographs"):
+        detections = settings.recogniser.detect(read_picture(path))
+        hits = [[overlap(detection.box_px, box) >= 0.5 for box in boxes] for detection in detections]
+        cases.append(judge([detection.log_odds for detection in detections], hits, len(boxes)))
+        if group not in TUNING_GROUPS:
+            untouched.append(cases[-1])
+    low, high = interval(cases, average_precision)
+    return {
+        "photos": len(cases),
+        "ap": average_precision(cases),
+        "ap_low": low,
+        "ap_high": high,
+        "ap_untouched_groups": average_precision(untouched),
+    }

@@ -1,0 +1,66 @@
+"""Precision, recall and reliability of scored detections."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from activevision.arrays import Array
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One room or picture: how many objects it holds, and each detection's log-odds and truth."""
+
+    objects: int
+    log_odds: Sequence[float]
+    true: Sequence[bool]
+
+
+def judge(log_odds: Sequence[float], hits: Sequence[Sequence[bool]], objects: int) -> Scored:
+    """`hits[i][j]` says that detection i lies on object j. Each object is credited once, to its best."""
+    true, taken = [False] * len(log_odds), set()
+    for i in np.argsort(np.negative(log_odds), kind="stable"):
+        free = [j for j in range(objects) if hits[i][j] and j not in taken]
+        if free:
+            true[i] = True
+            taken.add(free[0])
+    return Scored(objects, log_odds, true)
+
+
+def _pooled(cases: Sequence[Scored]) -> tuple[Array, Array]:
+    return np.concatenate([case.log_odds for case in cases]), np.concatenate([case.true for case in cases])
+
+
+def precision_recall(cases: Sequence[Scored]) -> tuple[Array, Array]:
+    log_odds, true = _pooled(cases)
+    found = np.cumsum(true[np.argsort(-log_odds, kind="stable")])
+    return found / np.arange(1, len(found) + 1), found / max(sum(case.objects for case in cases), 1)
+
+
+def average_precision(cases: Sequence[Scored]) -> float:
+    """The area under the curve, without interpolation. Objects never proposed count as missed."""
+    precision, recall = precision_recall(cases)
+    return float(precision @ np.diff(recall, prepend=0))
+
+
+def interval(cases: Sequence[Scored], figure: Callable[[Sequence[Scored]], float]) -> tuple[float, float]:
+    """A 95% bootstrap interval, resampling whole cases."""
+    draws = np.random.default_rng(0).integers(len(cases), size=(1000, len(cases)))
+    low, high = np.percentile([figure([cases[i] for i in draw]) for draw in draws], [2.5, 97.5])
+    return float(low), float(high)
+
+
+def reliability(cases: Sequence[Scored]) -> tuple[Array, Array, Array]:
+    """For bins of stated probability: their mean, the share that was true, and how many fell there."""
+    log_odds, true = _pooled(cases)
+    stated = expit(log_odds)
+    bins = np.digitize(stated, [0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
+    counts = np.bincount(bins)
+    used = counts > 0
+    return (
+        np.bincount(bins, stated)[used] / counts[used],
+        np.bincount(bins, true)[used] / counts[used],
+        counts[used],
+    )

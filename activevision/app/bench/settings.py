@@ -1,0 +1,38 @@
+"""What every benchmark is given, and what it returns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import rich.progress
+
+from activevision.app.terminal import progress_console
+from activevision.runtime.protocols import Recogniser
+from activevision.sim.stock import Split, Stock
+
+T = TypeVar("T")
+Figures = dict[str, float | int | None]
+
+
+@dataclass(frozen=True)
+class Settings:
+    recogniser: Recogniser
+    data: Path | None = None
+    seed: int = 0
+    rooms: int | None = None
+    out: Path | None = None
+    split: Split = "test"
+
+    @property
+    def stock(self) -> Stock:
+        return Stock(self.data, self.split)
+
+    def room_seeds(self, usual: int) -> list[int]:
+        """Drawn apart for each split, and from a range that training's seeds never reach."""
+        rng = np.random.default_rng([self.seed, *self.split.encode()])
+        return rng.integers(2**40, 2**62, self.rooms or usual).tolist()
+
+    def track(self, items: Sequence[T], description: str) -> Iterable[T]:
+        return rich.progress.track(items, description, console=progress_console, transient=True)

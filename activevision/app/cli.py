@@ -1,0 +1,215 @@
+"""The command line. Commands import their work when they run, so that `--help` answers at once."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from activevision.errors import ActiveVisionError
+
+app = typer.Typer(
+    help="Point pan-tilt-zoom cameras at a room, ask for an object, and get where it is.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+behaviours = typer.Typer(help="Run a behaviour on real or simulated cameras.", no_args_is_help=True)
+app.add_typer(behaviours, name="run")
+
+Target = Annotated[str, Option(help="What to look for, such as hammer.")]
+Detector = Annotated[str, Option(help="auto or boosted.")]
+Seed = Annotated[int | None, Option(min=0, help="Makes a new simulated room.")]
+Scenario = Annotated[
+    Path | None, Option(help="A scenario file, or a built-in one's name, to take the room from.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of words.")]
+Data = Annotated[
+    Path | None, Option(help="A folder of meshes, textures and photos to use beside the built-in objects.")
+]
+
+
+@behaviours.command("find-object")
+def find_object(
+    target: Target,
+    rig: Annotated[
+        str | None, Option(help="ptz or ptz-pair (simulated), a rig file, a vapix:// URL, or a photograph.")
+    ] = None,
+    scenario: Scenario = None,
+    seed: Seed = None,
+    detector: Detector = "auto",
+    find_all: Annotated[bool, Option("--all", help="Find every one, not just the first.")] = False,
+    timeout: Annotated[
+        float | None, Option(min=0.001, help="Give up after this many seconds of camera time.")
+    ] = None,
+    real_time: Annotated[bool, Option("--real-time", help="Run a simulated rig on the wall clock.")] = False,
+    json_output: Json = False,
+    out: Annotated[Path | None, Option(help="A folder for the report and the close-ups.")] = None,
+) -> None:
+    """Search until sure of one, or sure there is none."""
+    from activevision.app.commands.find_object import run
+
+    raise typer.Exit(
+        run(
+            target,
+            rig_name=rig,
+            scenario=scenario,
+            seed=seed,
+            detector=detector,
+            find_all=find_all,
+            timeout_s=timeout,
+            real_time=real_time,
+            json_output=json_output,
+            out=out,
+        )
+    )
+
+
+@app.command()
+def detect(
+    images: Annotated[list[Path], Argument(help="Pictures, or folders of them.")],
+    target: Target,
+    detector: Detector = "auto",
+    min_probability: Annotated[float, Option(min=0, max=1, help="Leave out anything less likely.")] = 0.5,
+    json_output: Json = False,
+    out: Annotated[Path | None, Option(help="A folder for annotated copies.")] = None,
+) -> None:
+    """Find a target in still pictures."""
+    from activevision.app.commands.detect import run
+
+    raise typer.Exit(run(target, images, detector, min_probability, json_output, out))
+
+
+def _marker_sheet(path: Path | None) -> None:
+    if path:
+        from activevision.app.marker_sheet import write_marker_sheet
+
+        write_marker_sheet(path)
+        print(f"Print {path} at full size; it says what to do next.")
+        raise typer.Exit
+
+
+@app.command()
+def train(
+    name: Annotated[str, Argument(help="The class, as --target will name it.")],
+    sources: Annotated[
+        list[str], Argument(help="Meshes, green-screen photos or videos, folders of them, or builtin:KIND.")
+    ],
+    backgrounds: Annotated[
+        list[Path] | None, Option(help="Photos, or a folder, of rooms without the object. May be repeated.")
+    ] = None,
+    data: Data = None,
+    examples: Annotated[
+        int, Option(min=1000, max=10**9, help="About how many examples to learn from.")
+    ] = 250_000,
+    up: Annotated[Literal["y", "z"], Option(help="The axis that points up in the mesh files.")] = "z",
+    length_m: Annotated[
+        float | None,
+        Option(min=0.005, max=10, help="The object's longest side, if the meshes are not in metres."),
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**32)] = 0,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")] = None,
+    work: Annotated[
+        Path | None, Option(help="Where to keep the examples meanwhile. A cluster must share it.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="Write the detector to this file instead of installing it.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(help="Also plot accuracy against the number of examples, to this PNG file.")
+    ] = None,
+    marker_sheet: Annotated[
+        Path | None,
+        Option(
+            callback=_marker_sheet,
+            is_eager=True,
+            help="Write the sheet for green-screen captures (PDF) and stop.",
+        ),
+    ] = None,
+) -> None:
+    """Train a boosted detector for a class of objects."""
+    from activevision.app.commands.train import gather_sources, run
+
+    supply = gather_sources(name, sources, backgrounds or [], data, up, length_m)
+    raise typer.Exit(
+        run(name, supply, examples=examples, seed=seed, cluster=cluster, work=work, out=out, plot=plot)
+    )
+
+
+@app.command()
+def scenario(
+    files: Annotated[
+        list[Path] | None, Argument(help="Files, folders or built-in names. Default: all built-in ones.")
+    ] = None,
+    seed: Seed = None,
+) -> None:
+    """Run scripted scenarios against their expectations."""
+    from activevision.app.commands.scenario import run
+
+    raise typer.Exit(run(files or [], seed))
+
+
+@app.command()
+def emulate(
+    protocol: Literal["vapix"],
+    rig: Annotated[str | None, Option(help="ptz or ptz-pair.")] = None,
+    scenario: Scenario = None,
+    seed: Seed = None,
+    port: Annotated[
+        int, Option(min=0, max=65535, help="The first camera's port. Default: any free one.")
+    ] = 0,
+    login: Annotated[
+        Literal["none", "basic", "digest"],
+        Option(help="Ask for user root and the password in CAMERA_PASSWORD."),
+    ] = "none",
+) -> None:
+    """Serve the simulator as network cameras on loopback, and print their rig file."""
+    from activevision.app.commands.emulate import run
+
+    raise typer.Exit(run(rig, scenario, seed, port, login))
+
+
+@app.command()
+def bench(
+    name: Literal["find", "find-vapix", "coates", "photos", "speed"],
+    data: Data = None,
+    seed: Annotated[int, Option(min=0, help="Makes all rooms new.")] = 0,
+    rooms: Annotated[int | None, Option(min=1, help="How many rooms, if not the usual number.")] = None,
+    tuning: Annotated[
+        bool, Option("--tuning", help="Use the tuning hammers and rooms, and leave the test ones unseen.")
+    ] = False,
+    json_output: Json = False,
+    out: Annotated[Path | None, Option(help="A folder for plots.")] = None,
+) -> None:
+    """Measure accuracy or speed."""
+    from activevision.app.commands.bench import run
+
+    raise typer.Exit(run(name, data, seed, rooms, tuning, json_output, out))
+
+
+def main() -> None:
+    # Being terminated must stop the motors just as Ctrl-C does, in a background job too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        app(prog_name="activevision")
+    except ActiveVisionError as error:
+        _fail(str(error), error.exit_status)
+    except OSError as error:
+        _fail(
+            f"{error.strerror or error}: {error.filename or 'output'}; check the path, its rights and the free space",
+            2,
+        )
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        # Status 1 would read as "absent".
+        _fail(f"internal error ({error!r}); run with PYTHONDEVMODE=1 for a traceback, and report it", 3)
+
+
+def _fail(message: str, status: int) -> None:
+    print("activevision:", *message.split(), file=sys.stderr)
+    sys.exit(status)

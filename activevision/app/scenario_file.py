@@ -1,0 +1,112 @@
+"""The scenario file: a room, what happens in it, the searches, and what they should find."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from activevision import scenarios
+from activevision.app.rig_file import SearchTable
+from activevision.app.toml_files import Table, read_toml
+from activevision.errors import InputError
+from activevision.sim.mesh_files import Up
+from activevision.sim.workshop import Layout
+
+BUILT_IN = Path(scenarios.__file__).parent
+Metres = Annotated[float, Field(ge=-100, le=100)]
+Position = Annotated[tuple[Metres, ...], Field(min_length=2, max_length=3)]
+
+
+class HeadTable(Table):
+    speed_deg_s: float | None = Field(None, ge=10, le=1000)
+    backlash_deg: float | None = Field(None, ge=0, le=10)
+    pointing_error_deg: float | None = Field(None, ge=0, le=10)
+    video_delay_s: float | None = Field(None, ge=0, le=3)
+    noise: float | None = Field(None, gt=0, le=50)
+
+
+class ObjectTable(Table):
+    name: str
+    kind: str = "hammer"
+    style: str | None = None
+    mesh: Path | None = None
+    up: Up = "z"
+    length_m: float | None = Field(None, gt=0.005, le=10)
+    position_m: Position | None = None
+    yaw_deg: float = 0.0
+
+
+class EventTable(Table):
+    action: Literal["move", "remove", "occlude", "dim"]
+    at_s: float = Field(0.0, ge=0)
+    search: int = Field(1, ge=1)  # the one from whose start `at_s` counts
+    object: str | None = None
+    position_m: Position | None = None
+    camera: str | None = None
+    level: float | None = Field(None, ge=0, le=4)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        needed = {"move": ("object", "position_m"), "dim": ("level",)}.get(self.action, ("object",))
+        if missing := [key for key in needed if getattr(self, key) is None]:
+            raise ValueError(f"add {' and '.join(missing)}, which {self.action!r} needs")
+        return self
+
+
+class ExpectTable(Table):
+    found: bool | None = None
+    status: Literal["found", "absent", "incomplete"] | None = None
+    count: int | None = None
+    max_saccades: int | None = None
+    max_error_m: float | None = None
+    max_elapsed_s: float | None = None
+
+
+class SearchStep(Table):
+    target: str
+    all: bool = False
+    timeout_s: float | None = Field(None, gt=0)
+    expect: ExpectTable = ExpectTable()
+
+
+class Scenario(Table):
+    description: str = ""
+    rig: Literal["ptz", "ptz-pair"] = "ptz-pair"
+    seed: int = Field(0, ge=0)
+    room: Layout = "workshop"
+    clutter: int = Field(90, ge=0, le=1000)
+    region: SearchTable = SearchTable()
+    head: HeadTable = HeadTable()
+    object: list[ObjectTable] = Field([], max_length=200)
+    event: list[EventTable] = Field([], max_length=200)
+    search: list[SearchStep] = []
+
+    @model_validator(mode="after")
+    def _references(self) -> Self:
+        names = [thing.name for thing in self.object]
+        if len(set(names)) < len(names):
+            raise ValueError("two objects have the same name; rename one")
+        for event in self.event:
+            if event.object is not None and event.object not in names:
+                raise ValueError(
+                    f"an event names the unknown object {event.object!r}; objects: {', '.join(names)}"
+                )
+            if event.search > max(len(self.search), 1):
+                raise ValueError(f"an event belongs to search {event.search}, which is not there; add it")
+        return self
+
+
+def built_in_scenarios() -> list[Path]:
+    return sorted(BUILT_IN.glob("*.toml"))
+
+
+def read_scenario(path: Path) -> Scenario:
+    """A file, or the name of a built-in scenario. Mesh paths count from the file's folder."""
+    if not path.is_file():
+        by_name = {built_in.stem: built_in for built_in in built_in_scenarios()}
+        if str(path) not in by_name:
+            raise InputError(f"there is no scenario file {path}; built-in ones: {', '.join(by_name)}")
+        path = by_name[str(path)]
+    scenario = read_toml(path, Scenario)
+    objects = [o.model_copy(update={"mesh": path.parent / o.mesh}) if o.mesh else o for o in scenario.object]
+    return scenario.model_copy(update={"object": objects})

@@ -1,0 +1,113 @@
+"""Detections placed in the world."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from activevision.arrays import Array, Image
+from activevision.geometry.frames import angle_between
+from activevision.geometry.view import View
+from activevision.recognition.detection import Detection
+from activevision.vision.keypoints import Keypoints, find_keypoints
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """One camera's picture, and where it pointed."""
+
+    camera: str
+    view: View
+    bgr: Image
+
+    @cached_property
+    def keypoints(self) -> Keypoints:
+        return find_keypoints(self.bgr)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    shot: Shot
+    detection: Detection
+
+    @property
+    def origin_m(self) -> Array:
+        return self.shot.view.position_m
+
+    @cached_property
+    def ray(self) -> Array:
+        return self.shot.view.rays(self.detection.centre_px)
+
+    @cached_property
+    def size_rad(self) -> float:
+        half_px = np.array([self.detection.size_px / 2, 0])
+        return angle_between(
+            *self.shot.view.rays([self.detection.centre_px - half_px, self.detection.centre_px + half_px])
+        )
+
+    @cached_property
+    def axis(self) -> Array | None:
+        """The pose, as a world vector across the ray."""
+        if (angle := self.detection.axis_rad) is None:
+            return None
+        return (
+            self.shot.view.rays(self.detection.centre_px + np.array([math.cos(angle), math.sin(angle)]))
+            - self.ray
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """One object, as at most one sighting from each camera."""
+
+    sightings: tuple[Sighting, ...]
+    log_odds: float
+    position_m: Array | None = None
+
+    @property
+    def probability(self) -> float:
+        return float(expit(self.log_odds))
+
+    def seen_by(self, camera: str) -> Sighting | None:
+        return next((sighting for sighting in self.sightings if sighting.shot.camera == camera), None)
+
+    def likely_point_m(self, usual_size_m: float) -> Array:
+        """The position or, without one, where an object of the usual size would look as this does."""
+        lead = self.sightings[0]
+        return (
+            lead.origin_m + lead.ray * usual_size_m / lead.size_rad
+            if self.position_m is None
+            else self.position_m
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """A hypothesis without its pictures: enough to know the same object again."""
+
+    bearings: dict[str, tuple[Array, Array, float]]  # by camera: origin, ray and size
+    position_m: Array | None
+
+    @classmethod
+    def of(cls, hypothesis: Hypothesis) -> "Place":
+        return cls(
+            {s.shot.camera: (s.origin_m, s.ray, s.size_rad) for s in hypothesis.sightings},
+            hypothesis.position_m,
+        )
+
+    def separation(self, other: "Place") -> float:
+        """How far apart the two are, in lengths of the smaller; infinite if no camera can compare them."""
+        gaps = [
+            angle_between(ray, other.bearings[camera][1]) / min(size_rad, other.bearings[camera][2])
+            for camera, (_, ray, size_rad) in self.bearings.items()
+            if camera in other.bearings
+        ]
+        for located, seen in ((self, other), (other, self)):
+            if not gaps and located.position_m is not None:
+                gaps = [
+                    angle_between(ray, located.position_m - at_m) / size
+                    for at_m, ray, size in seen.bearings.values()
+                ]
+        return max(gaps, default=math.inf)

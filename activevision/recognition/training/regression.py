@@ -1,0 +1,33 @@
+"""The detector's linear parts: its aligners, and the map from scores to probabilities."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from activevision.arrays import Array
+from activevision.recognition.training.chunks import Table
+
+RIDGE = 150.0  # for each example, against features that span 0 to 255
+
+
+def fit_aligner(tables: Sequence[Table]) -> Array:
+    """Ridge regression, summed chunk by chunk. The last row is the constant."""
+    gram, moments, count = np.zeros((1, 1)), np.zeros((1, 1)), 0
+    for table in tables:
+        x = np.pad(table.features().astype(float), ((0, 0), (0, 1)), constant_values=1)
+        gram, moments, count = gram + x.T @ x, moments + x.T @ table.targets(), count + len(x)
+    penalty = np.r_[np.full(len(gram) - 1, RIDGE * (count + 20_000)), 0]
+    return np.linalg.solve(gram + np.diag(penalty), moments).astype(np.float32)
+
+
+def fit_logistic(inputs: Array, true: Array) -> Array:
+    """Platt scaling: weights that turn rows of `inputs` into log-odds, with his softened targets."""
+    positives, negatives = true.sum(), (~true).sum()
+    targets = np.where(true, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(30):
+        p = expit(inputs @ weights)
+        curvature = (inputs.T * (p * (1 - p))) @ inputs + 0.01 * np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, inputs.T @ (p - targets) + 0.01 * weights)
+    return weights

@@ -1,0 +1,55 @@
+"""Real time and virtual time, and how heavy work is run under each."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Protocol, TypeVar
+
+import trio
+import trio.testing
+
+T = TypeVar("T")
+
+
+class Compute(Protocol):
+    async def __call__(self, work: Callable[[], T], cost_s: float) -> T: ...
+
+
+async def compute_in_thread(work: Callable[[], T], cost_s: float) -> T:
+    # The work is pure, so abandoning it is safe, and stopping the motors need not wait for it.
+    return await trio.to_thread.run_sync(work, abandon_on_cancel=True)
+
+
+async def compute_inline(work: Callable[[], T], cost_s: float) -> T:
+    """For virtual time, whose clock would jump past every deadline while a thread worked."""
+    await trio.sleep(cost_s)
+    return work()
+
+
+@contextmanager
+def _seeded_scheduler(seed: int) -> Iterator[None]:
+    """trio shuffles its tasks on purpose. These two switches are private; a test watches over them."""
+    scheduler = trio._core._run
+    vars(scheduler)["_ALLOW_DETERMINISTIC_SCHEDULING"] = True
+    scheduler._r.seed(seed)
+    try:
+        yield
+    finally:
+        vars(scheduler)["_ALLOW_DETERMINISTIC_SCHEDULING"] = False
+        scheduler._r.seed()
+
+
+def run(main: Callable[[Compute], Awaitable[T]], virtual_seed: int | None = None) -> T:
+    """Run in real time, or with a seed in virtual time. Of several errors, the first is raised bare."""
+    try:
+        if virtual_seed is None:
+            return trio.run(main, compute_in_thread)
+        with _seeded_scheduler(virtual_seed):
+            return trio.run(main, compute_inline, clock=trio.testing.MockClock(autojump_threshold=0))
+    except BaseExceptionGroup as group:
+        raise first_error(group) from None
+
+
+def first_error(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = (error.subgroup(KeyboardInterrupt) or error).exceptions[0]
+    return error

@@ -1,0 +1,80 @@
+"""What behaviours may ask of cameras and recognisers. They cannot tell simulated ones from real."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from activevision.arrays import Image
+from activevision.geometry.frames import Mount, Pose
+from activevision.geometry.lens import Lens
+from activevision.geometry.region import Region
+from activevision.geometry.view import View
+from activevision.recognition.detection import Detection, Target
+
+
+@dataclass(frozen=True, slots=True)
+class CameraSpec:
+    name: str
+    width_px: int
+    height_px: int
+    widest_rad: float
+    narrowest_rad: float
+    reach: Region
+    mount: Mount
+    distortion: float = 0.0
+    video_delay_s: float | None = None  # if unknown, the picture itself must show that a move has ended
+
+    def lens(self, hfov_rad: float) -> Lens:
+        return Lens(self.width_px, self.height_px, hfov_rad, self.distortion)
+
+    def view(self, pose: Pose) -> View:
+        return View.of(self.lens(pose.hfov_rad), self.mount, pose.pan_rad, pose.tilt_rad)
+
+    def reachable(self, pose: Pose) -> Pose:
+        hfov_rad = min(max(pose.hfov_rad, self.narrowest_rad), self.widest_rad)
+        return Pose(*self.reach.nearest(pose.pan_rad, pose.tilt_rad), hfov_rad)
+
+
+class Camera(Protocol):
+    """Every method raises DeviceError, rather than waiting for ever, if the device fails."""
+
+    @property
+    def spec(self) -> CameraSpec: ...
+
+    async def start_move(self, goal: Pose) -> None:
+        """Return once the move is accepted. Cancelling must not leave a command in flight."""
+
+    async def stop(self) -> None: ...
+
+    async def read_pose(self) -> Pose: ...
+
+    async def next_picture(self) -> Callable[[], Image]:
+        """Wait for a new picture. Most are never looked at, so the result decodes or renders it on demand."""
+
+
+class Head(Protocol):
+    @property
+    def cameras(self) -> Sequence[Camera]:
+        """The first one defines the search region."""
+
+
+class Recogniser(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def target(self) -> Target: ...
+
+    @property
+    def cost_s(self) -> float:
+        """What a whole picture is charged under virtual time."""
+
+    def detect(self, bgr: Image, lengths_px: tuple[float, float] | None = None) -> list[Detection]:
+        """Candidates with calibrated log-odds, unlikely ones included. `lengths_px` is a hint."""
+
+
+@dataclass(frozen=True, slots=True)
+class CameraSet:
+    """A head that is nothing more than its cameras."""
+
+    cameras: Sequence[Camera]

@@ -1,0 +1,50 @@
+"""Hue saliency and blobs of a given size (Eklundh and Björkman, section 4)."""
+
+import cv2
+import numpy as np
+
+from activevision.arrays import Array, Image
+from activevision.vision.pictures import shrunk
+
+HUES, GREYS = 12, 4
+MAP_PX = 160
+
+
+def _votes(bgr: Image) -> Array:
+    """(..., bins): each pixel's vote, shared between hues and, as far as it is colourless, greys."""
+    hue, saturation, value = np.moveaxis(
+        cv2.cvtColor(bgr, cv2.COLOR_BGR2HSV_FULL)[..., None] / np.float32(256), 2, 0
+    )
+    colourful = np.clip(saturation * value * 6 - 0.3, 0, 1)
+    off_hue = np.abs((hue * HUES - np.arange(HUES, dtype=np.float32) + HUES / 2) % HUES - HUES / 2)
+    off_grey = np.abs(value * (GREYS - 1) - np.arange(GREYS, dtype=np.float32))
+    return np.dstack([colourful * np.maximum(1 - off_hue, 0), (1 - colourful) * np.maximum(1 - off_grey, 0)])
+
+
+def hue_histogram(pixels: Array) -> Array:
+    """Of BGR pixels (n, 3)."""
+    return _votes(pixels[None]).mean((0, 1))
+
+
+def saliency(bgr: Image, hues: Array | None, size_px: float) -> Array:
+    """A reduced map, 0 to 1, of blobs about `size_px` wide that have the target's hues."""
+    small = shrunk(bgr, MAP_PX)
+    sigma = max(size_px * small.shape[1] / bgr.shape[1] / 5, 0.8)
+    local = cv2.GaussianBlur(_votes(small), (0, 0), sigma / 2)
+    local /= np.linalg.norm(local, axis=2, keepdims=True) + 1e-9
+    # Without known hues, whatever differs from the rest of the view stands out.
+    wanted = local.mean((0, 1)) if hues is None else hues
+    correlation = (local @ (wanted / np.linalg.norm(wanted))).astype(np.float32)
+    match = 1 - correlation if hues is None else correlation
+    blobs = cv2.GaussianBlur(match, (0, 0), sigma) - cv2.GaussianBlur(match, (0, 0), 2.5 * sigma)
+    return np.clip(blobs * 3, 0, 1)
+
+
+def peaks(saliency_map: Array, width_px: int, most: int) -> list[tuple[Array, float]]:
+    """The strongest local maxima, as pixels of a picture `width_px` wide, with their heights."""
+    rows, columns = np.nonzero(
+        (saliency_map == cv2.dilate(saliency_map, np.ones((7, 7)))) & (saliency_map > 0.1)
+    )
+    heights, scale = saliency_map[rows, columns], width_px / saliency_map.shape[1]
+    best = np.argsort(-heights, kind="stable")[:most]
+    return [((np.array([columns[i], rows[i]]) + 0.5) * scale - 0.5, float(heights[i])) for i in best]

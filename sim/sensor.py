@@ -1,0 +1,57 @@
+"""What a lens and sensor do to an ideal picture."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from activevision.arrays import Array, Image
+from activevision.geometry.lens import Lens
+from activevision.geometry.view import View
+
+Scenery = Callable[[View], Image]  # through a pinhole
+
+EXPOSURE_S = 1 / 60
+GREY_LEVEL, MOST_GAIN = 115.0, 4.0
+
+
+@lru_cache(maxsize=4)
+def _pinhole_for(lens: Lens) -> tuple[Lens, Array]:
+    """A pinhole that sees all that `lens` does, and where each of its pixels lies in the pinhole's picture."""
+    corner = lens.rays([-0.5, -0.5])
+    pinhole = Lens(lens.width_px, lens.height_px, max(2 * math.atan(-corner[0] / corner[2]), lens.hfov_rad))
+    x, y = np.ogrid[: lens.width_px, : lens.height_px]
+    x, y = (x.T - lens.centre_px[0]).astype(np.float32), (y.T - lens.centre_px[1]).astype(np.float32)
+    gain = np.float32(pinhole.focal_px / lens.focal_px) / (
+        1 + np.float32(lens.distortion / lens.focal_px**2) * (x * x + y * y)
+    )
+    return pinhole, np.dstack([x * gain, y * gain]) + lens.centre_px.astype(np.float32)
+
+
+def photograph(scenery: Scenery, view: View, smear_px: Array, noise: float, rng: Generator) -> Image:
+    """Distorted, blurred by `smear_px` of motion, exposed automatically, and noisier the darker it is."""
+    if view.lens.distortion:
+        pinhole, places = _pinhole_for(view.lens)
+        bgr = cv2.remap(
+            scenery(replace(view, lens=pinhole)),
+            places,
+            None,
+            cv2.INTER_LINEAR,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+    else:
+        bgr = scenery(view)
+    if (reach_px := min(round(np.abs(smear_px).max() / 2), 40)) >= 1:
+        end = np.rint(smear_px / np.abs(smear_px).max() * reach_px).astype(int)
+        streak = np.zeros((2 * reach_px + 1,) * 2, np.float32)
+        cv2.line(streak, (reach_px - end).tolist(), (reach_px + end).tolist(), 1)
+        bgr = cv2.filter2D(bgr, -1, streak / streak.sum())
+    if not noise:  # a photograph has its own exposure and grain
+        return bgr
+    gain = min((GREY_LEVEL / (np.mean(cv2.mean(bgr)[:3]) + 1)) ** 0.7, MOST_GAIN)
+    grain = rng.standard_normal(bgr.shape, np.float32)
+    return cv2.addWeighted(bgr, gain, grain, noise * max(gain, 1), 0, dtype=cv2.CV_8U)
