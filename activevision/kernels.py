@@ -3,9 +3,13 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TypeVar
 
 import numba
+import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that threadpoolctl finds it)
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -15,6 +19,14 @@ CORES = min(os.cpu_count() or 1, 8)
 # numba's own parallel loops compile slowly and abort when two threads enter them at once.
 kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
+
+
+_libraries = cache(ThreadpoolController)
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """While our threads fill the cores, those of the matrix library would only fight them."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:

@@ -64,7 +64,7 @@ def shoot(model: Model, upright: bool, rng: Generator) -> tuple[Image, float, fl
             rotation(rng.uniform(0, math.tau), 0, roll_rad),
             math.radians(rng.choice([rng.uniform(18, 50), rng.uniform(35, 90)])),
         )
-    size_m, radius_m = float(model.size_m.max()), float(np.linalg.norm(model.size_m)) / 2
+    radius_m = float(np.linalg.norm(model.size_m)) / 2
     range_m = radius_m * math.exp(rng.uniform(math.log(3), math.log(25)))
     thing = Thing("", "", model, -turn @ model.bounds_m.mean(0), turn)
     lens = Lens(SHOT_PX, SHOT_PX, 2 * math.asin(radius_m / range_m))
@@ -81,6 +81,15 @@ def shoot(model: Model, upright: bool, rng: Generator) -> tuple[Image, float, fl
     # The renderer mixes edges with black in linear light, which scales them by the root of their cover.
     bgra = np.dstack([renderer.picture(view) * np.sqrt(cover)[..., None], cover * 255]).astype(np.uint8)
     left, top, width, height = cv2.boundingRect(bgra[..., 3].copy())
-    tail, tip = view.project(np.outer([-0.3, 0.3], turn[:, 2 if upright else 0] * size_m))
     cropped = bgra[top : top + max(height, 1), left : left + max(width, 1)].copy()
-    return cropped, math.atan2(*(tip - tail)[::-1]), lens.focal_px * size_m / range_m
+    return cropped, *axis_in_picture(view, thing, upright)
+
+
+def axis_in_picture(view: View, thing: Thing, upright: bool) -> tuple[float, float]:
+    """The direction of a thing's axis, and how long its longest side would look facing the camera."""
+    size_m = float(thing.model.size_m.max())
+    tail, tip = view.project(
+        thing.centre_m + np.outer([-0.1, 0.1], thing.world_from_model[:, 2 if upright else 0] * size_m)
+    )
+    depth_m = (thing.centre_m - view.position_m) @ view.world_from_camera[:, 2]
+    return math.atan2(*(tip - tail)[::-1]), view.lens.focal_px * size_m / depth_m

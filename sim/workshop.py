@@ -171,8 +171,12 @@ def workshop(
     clutter: int = 90,
     layout: Layout = "workshop",
     fixed: Sequence[Thing] = (),
+    extras: Sequence[Thing] = (),
 ) -> Scene:
-    """`targets` are moved to where the first camera can see most of them; `fixed` things stay put."""
+    """`targets` are moved to where the first camera can see most of them; `fixed` things stay put.
+
+    `extras` are placed as clutter is: wherever there is room, if there is any.
+    """
     things, surfaces = _benches(rng, stock) if layout == "workshop" else _table(rng, stock)
     for thing, surface in itertools.product(fixed, surfaces):
         _reserve(surface, thing)
@@ -202,6 +206,8 @@ def workshop(
                 " give it a position_m, or another length_m"
             )
     first_loose = len(things)
+    for extra in extras:
+        place(extra, False)
     for index in range(clutter):
         kind, model = stock.clutter(rng, look_alike=rng.random() < 0.5)
         place(Thing(f"clutter {index}", kind, model), False)

@@ -1,6 +1,5 @@
 """Training material from meshes, built-in objects, green-screen cutouts and the user's own pictures."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -8,10 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from activevision.arrays import Image
-from activevision.geometry.frames import Mount
-from activevision.geometry.lens import Lens
-from activevision.geometry.view import View
+from activevision.app.staging import stage
 from activevision.recognition.training.cutouts import Batch, Cutout, Purpose
 from activevision.recognition.training.green_screen import Captures
 from activevision.sim import studio
@@ -19,12 +15,10 @@ from activevision.sim.mesh import Model
 from activevision.sim.mesh_files import Up, load_model
 from activevision.sim.objects import materials
 from activevision.sim.objects.catalogue import make
-from activevision.sim.render.renderer import Renderer
 from activevision.sim.stock import Stock
-from activevision.sim.workshop import EYE_M, REGION, workshop
 from activevision.vision.pictures import read_picture, shrunk
 
-POSITIVES, DISTRACTORS, ROOM_VIEWS, OTHER_BACKGROUNDS = 90, 130, 8, 7
+POSITIVES, DISTRACTORS, STAGED, OTHER_BACKGROUNDS = 80, 120, 32, 7
 
 
 @cache
@@ -73,35 +67,27 @@ class Sources:
             return Batch(
                 positives, distractors, [materials.surface(rng).bgr for _ in range(OTHER_BACKGROUNDS)]
             )
-        return Batch(positives, distractors, self._backgrounds(stock, rng))
-
-    def _positive(self, stock: Stock, rng: Generator) -> Cutout:
-        shares = np.array([bool(self.kinds), bool(self.meshes), bool(self.captures)], float)
-        source = rng.choice(3, p=shares / shares.sum())
-        if self.captures and source == 2:
-            return self.captures.cutouts[rng.integers(len(self.captures.cutouts))]
-        if source == 1:
-            model = studio.varied(
-                _mesh(self.meshes[rng.integers(len(self.meshes))], self.up, self.length_m), rng
-            )
-        elif (kind := str(rng.choice(self.kinds))) == "hammer" and stock.folder and rng.random() < 0.35:
-            model = studio.varied(stock.hammer(rng), rng)
-        else:
-            model = make(kind, rng).transformed(np.diag(np.exp(rng.normal(0, [0, 0.08, 0.08]))))
-        return Cutout(*studio.shoot(model, self.upright, rng))
-
-    def _backgrounds(self, stock: Stock, rng: Generator) -> list[Image]:
-        renderer, pictures = Renderer(workshop(rng, stock, [])), []
-        for _ in range(ROOM_VIEWS):
-            lens = Lens(640, 480, math.radians(rng.uniform(14, 50)))
-            pictures.append(
-                renderer.picture(
-                    View.of(lens, Mount(EYE_M), rng.uniform(*REGION.pan_rad), rng.uniform(*REGION.tilt_rad))
-                )
-            )
-        pictures += [
-            stock.surface(rng, "").bgr if i % 2 else materials.surface(rng).bgr
+        count = 0 if not (self.kinds or self.meshes) else STAGED // 8 if purpose == "held-out" else STAGED
+        empty, staged = stage(stock, [self._model(stock, rng) for _ in range(count)], self.upright, rng)
+        surfaces = [
+            stock.surface(rng, "").bgr if i % 3 else materials.surface(rng).bgr
             for i in range(OTHER_BACKGROUNDS)
         ]
         chosen = rng.permutation(len(self.backgrounds))[: 2 * OTHER_BACKGROUNDS]
-        return pictures + [shrunk(read_picture(self.backgrounds[i]), 1000) for i in chosen]
+        photos = [shrunk(read_picture(self.backgrounds[i]), 1000) for i in chosen]
+        return Batch(positives, distractors, empty + surfaces + photos, staged)
+
+    def _positive(self, stock: Stock, rng: Generator) -> Cutout:
+        if self.captures and (not (self.kinds or self.meshes) or rng.random() < 0.5):
+            return self.captures.cutouts[rng.integers(len(self.captures.cutouts))]
+        return Cutout(*studio.shoot(self._model(stock, rng), self.upright, rng))
+
+    def _model(self, stock: Stock, rng: Generator) -> Model:
+        if self.meshes and (not self.kinds or rng.random() < 0.5):
+            return studio.varied(
+                _mesh(self.meshes[rng.integers(len(self.meshes))], self.up, self.length_m), rng
+            )
+        kind = str(rng.choice(self.kinds))
+        if kind == "hammer" and stock.hammers() and rng.random() < 0.35:
+            return studio.varied(stock.hammer(rng), rng)
+        return make(kind, rng).transformed(np.diag(np.exp(rng.normal(0, [0, 0.1, 0.1]))))

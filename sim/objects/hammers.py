@@ -180,7 +180,7 @@ def hammer(rng: Generator, style: str | None = None) -> Model:
     coat = materials.plastic(rng) if style == "dead-blow" else None
     steel = coat or (materials.steel(rng) if rng.random() < 0.88 else materials.plastic(rng))
     head = turned(
-        HEADS[style][0](rng, steel).transformed(np.eye(3) * rng.uniform(0.88, 1.15)), -math.pi / 2, -0.02
+        HEADS[style][0](rng, steel).transformed(np.eye(3) * rng.uniform(0.85, 1.28)), -math.pi / 2, -0.02
     )
     model = head + shaft(rng, steel, coat)
     length_m = rng.uniform(0.4, 0.5) if style == "sledge" else rng.uniform(0.26, 0.36)

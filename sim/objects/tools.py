@@ -88,7 +88,7 @@ def pliers(rng: Generator) -> Model:
         (nose_m, -u(0.002, 0.012), 0.002, 0.003),
     ]
     half = sweep(arm, materials.grip(rng)) + sweep(jaw, steel, SOFT)
-    return half + mirrored(half)
+    return half + turned(mirrored(half), rng.choice([0, u(0, 0.5), u(0, 1.8)]))
 
 
 def scissors(rng: Generator) -> Model:
@@ -121,6 +121,22 @@ def brush(rng: Generator) -> Model:
     )
     back = bar([(-u(0.12, 0.22), 0.011), (-0.03, 0.008), (0.01, 0.013), (head_m, 0.011)], body, 1.2, SOFT)
     return (back + tuft).transformed(np.eye(3) if rng.random() < 0.7 else np.eye(3)[[0, 2, 1]])
+
+
+def broom(rng: Generator) -> Model:
+    """Whisk brooms and wide brushes: a crosspiece like a hammer's head, with bristles beyond it."""
+    u, body = rng.uniform, materials.plastic(rng)
+    half_m, depth_m, thick_m = u(0.035, 0.065), u(0.05, 0.12), u(0.008, 0.016)
+    crosspiece = bar(
+        [(-half_m, thick_m), (half_m, thick_m)],
+        materials.plastic(rng) if rng.random() < 0.6 else body,
+        1.3,
+        SOFT,
+    )
+    bristles = materials.wood(rng) if rng.random() < 0.7 else materials.grip(rng)
+    tuft = blade([(0, half_m * 0.9), (depth_m, half_m * u(1, 1.6))], bristles, 0.014)
+    stock = bar([(-u(0.14, 0.22), 0.012), (-0.1, 0.014), (-0.035, 0.01), (0, u(0.01, 0.03))], body, 0.7, SOFT)
+    return stock + turned(crosspiece, math.pi / 2) + tuft
 
 
 def spatula(rng: Generator) -> Model:

@@ -103,7 +103,8 @@ class Renderer:
 
     def truth(self, view: View, samples: int = 1) -> Truth:
         nearness, nearest = self._buffers(view, samples, self._present)
-        labels = np.where(nearest < 0, -1, self.packed.owners[self.packed.faces[nearest, 3]])
+        labels, hit = np.full_like(nearest, -1), nearest >= 0
+        labels[hit] = self.packed.owners[self.packed.faces[nearest[hit], 3]]
         return Truth(np.divide(1, nearness, out=np.full_like(nearness, np.inf), where=nearness > 0), labels)
 
     @cached_property

@@ -1,22 +1,25 @@
 """The cascade: scan, align, score with the paper's features, and look closer at what is large."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 
 from activevision.arrays import Array, Image
-from activevision.kernels import in_parallel
+from activevision.kernels import in_parallel, serial_blas
 from activevision.recognition.boosted.cells import describe
 from activevision.recognition.boosted.channels import WINDOW_PX
 from activevision.recognition.boosted.dictionary import Dictionary
 from activevision.recognition.boosted.model import BoostedModel
+from activevision.recognition.boosted.network import FRONT, OFFSETS, SHAPE, WHOLE
 from activevision.recognition.boosted.scan import best_distinct, scan
 from activevision.recognition.boosted.windows import Pyramid, fronts, moved, outline
 from activevision.recognition.detection import Detection, Target
 
-PROPOSALS, FINALISTS = 200, 16
+PROPOSALS, SHORTLIST, FINALISTS = 280, 36, 10
 CLOSE_PX = 72  # from this length on, the front end has detail that the wide model cannot see
 SMALLEST_SHARE = 1 / 32  # of the longest side: bounds the work on large pictures
 _LARGEST_STEP = np.array([0.25, 0.25, 0.35, 0.45])
@@ -29,9 +32,8 @@ def part_features(dictionary: Dictionary, crops: Array) -> Array:
 
 def align(aligner: Array, pyramid: Pyramid, windows: Array) -> tuple[Array, Array]:
     """Better windows, and the object's shape in each: log(size / length), then the outline's reaches."""
-    # einsum keeps to this thread; a BLAS call would wake threads that fight the others for the cores.
     features = describe(pyramid.crops(windows)).features.astype(np.float32)
-    outputs = np.einsum("nf,of->no", features, np.ascontiguousarray(aligner[:-1].T)) + aligner[-1]
+    outputs = features @ aligner[:-1] + aligner[-1]
     return moved(windows, np.clip(outputs[:, :4], -_LARGEST_STEP, _LARGEST_STEP)), outputs[:, 4:]
 
 
@@ -39,11 +41,11 @@ def align(aligner: Array, pyramid: Pyramid, windows: Array) -> tuple[Array, Arra
 class Finalists:
     windows: Array
     shapes: Array
-    scores: Array  # (n, 3): wide, close (0 for small objects) and 1
+    scores: Array  # (n, 5): trees and network on the whole; the same on the front (0 if small); and 1
 
     @property
     def large(self) -> Array:
-        return self.windows[:, 2] >= CLOSE_PX
+        return self.scores[:, 2] != 0
 
 
 class BoostedDetector:
@@ -81,31 +83,52 @@ class BoostedDetector:
         return scan(self.model.scan, self.model.poses, pyramid, lengths_px, most)
 
     def finalists(self, pyramid: Pyramid, lengths_px: tuple[float, float] | None = None) -> Finalists:
-        model = self.model
-
-        def first_look(windows: Array) -> Array:
-            windows, _ = align(model.aligners[0], pyramid, windows)
-            return np.column_stack(
-                [windows, model.wide.scores(part_features(model.whole, pyramid.crops(windows)))]
+        def best(look: Callable[[Pyramid, Array], Array], windows: Array, most: int) -> Array:
+            scored = np.vstack(
+                in_parallel(partial(look, pyramid), np.array_split(windows, len(windows) // 48 * 2 + 2))
             )
+            return scored[best_distinct(np.ascontiguousarray(scored[:, :4]), scored[:, 4], most)]
 
-        looks = np.vstack(in_parallel(first_look, np.array_split(self.proposals(pyramid, lengths_px), 4)))
-        windows = looks[best_distinct(np.ascontiguousarray(looks[:, :4]), looks[:, 4], FINALISTS), :4]
-        halves = in_parallel(lambda part: self._second_look(pyramid, part), np.array_split(windows, 2))
+        with serial_blas():
+            # A narrow range of lengths, as in a close-up, holds fewer things worth a look.
+            proposals = self.proposals(pyramid, lengths_px, PROPOSALS // 2 if lengths_px else PROPOSALS)
+            shortlist = best(self._first_look, proposals, SHORTLIST if self.model.network else FINALISTS)
+            if self.model.network:
+                shortlist = best(self._network_look, shortlist, FINALISTS)
+            halves = in_parallel(partial(self._last_look, pyramid), np.array_split(shortlist[:, :4], 2))
         return Finalists(*map(np.vstack, zip(*halves, strict=True)))
 
-    def _second_look(self, pyramid: Pyramid, windows: Array) -> tuple[Array, Array, Array]:
-        """Scores are averaged over two alignments and both mirror images, which steadies them."""
-        model, scores = self.model, np.zeros((len(windows), 3))
-        for _ in range(2):
+    def _first_look(self, pyramid: Pyramid, windows: Array) -> Array:
+        windows, _ = align(self.model.aligners[0], pyramid, windows)
+        features = part_features(self.model.whole, pyramid.crops(windows))
+        return np.column_stack([windows, self.model.wide.scores(features)])
+
+    def _network_look(self, pyramid: Pyramid, scored: Array) -> Array:
+        outputs = self.model.network.outputs(pyramid.crops(scored[:, :4]))
+        return np.column_stack(
+            [moved(scored[:, :4], outputs[:, OFFSETS]), scored[:, 4] / 2 + outputs[:, WHOLE]]
+        )
+
+    def _last_look(self, pyramid: Pyramid, windows: Array) -> tuple[Array, Array, Array]:
+        """Scores are averaged over both mirror images, which steadies them."""
+        model, count = self.model, len(windows)
+        if not model.network:
             windows, shapes = align(model.aligners[1], pyramid, windows)
-            whole, front = pyramid.crops(windows), pyramid.crops(fronts(windows))
-            for whole_crops, front_crops in ((whole, front), (whole[:, ::-1], front[:, :, ::-1])):
-                features = part_features(model.whole, whole_crops)
-                close = model.close.scores(np.hstack([features, part_features(model.front, front_crops)]))
-                scores += np.column_stack([model.wide.scores(features), close, np.ones(len(windows))]) / 4
-        scores[windows[:, 2] < CLOSE_PX, 1] = 0
-        return windows, shapes, scores
+        large = np.tile(windows[:, 2] >= CLOSE_PX, 2)
+        whole, front = pyramid.crops(windows), pyramid.crops(fronts(windows[large[:count]]))
+        whole, front = np.vstack([whole, whole[:, ::-1]]), np.vstack([front, front[:, :, ::-1]])
+        features, outputs = (
+            part_features(model.whole, whole),
+            model.network.outputs(np.vstack([whole, front])),
+        )
+        scores = np.zeros((2 * count, 5))
+        scores[:, 0], scores[:, 1], scores[:, 4] = model.wide.scores(features), outputs[: 2 * count, WHOLE], 1
+        scores[large, 2] = model.close.scores(np.hstack([features[large], part_features(model.front, front)]))
+        scores[large, 3] = outputs[2 * count :, FRONT]
+        if model.network:
+            offsets = (outputs[:count, OFFSETS] + outputs[count : 2 * count, OFFSETS] * [1, -1, 1, -1]) / 2
+            windows, shapes = moved(windows, offsets), outputs[:count, SHAPE]
+        return windows, shapes, (scores[:count] + scores[count:]) / 2
 
 
 def unsuppressed(finalists: Finalists, log_odds: Array) -> list[tuple[int, Array]]:

@@ -14,6 +14,7 @@ from activevision.recognition.boosted.cells import CELL_FEATURES
 from activevision.recognition.boosted.channels import POSES, SCAN_FEATURES
 from activevision.recognition.boosted.dictionary import DICTIONARY_FEATURES, Dictionary
 from activevision.recognition.boosted.forest import Forest
+from activevision.recognition.boosted.network import Network
 from activevision.storage import replacing
 
 FORMAT_VERSION = 1
@@ -32,7 +33,8 @@ class BoostedModel:
     front: Dictionary
     wide: Forest
     close: Forest
-    platt: Array  # rows for small and for large objects: weights of the wide score, the close score and 1
+    network: Network
+    platt: Array  # rows for small and for large objects: the weight of each of `Finalists.scores`
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {"format_version": FORMAT_VERSION}
@@ -48,7 +50,7 @@ class BoostedModel:
         def member(name: str, kind: Any) -> Any:
             return (
                 kind(*(arrays[f"{name}.{f.name}"] for f in fields(kind)))
-                if kind in (Forest, Dictionary)
+                if kind in (Forest, Dictionary, Network)
                 else arrays[name]
             )
 

@@ -1,5 +1,6 @@
 """Examples on disk, a few thousand to a file, so that memory holds neither pictures nor all features."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,14 +10,15 @@ import numpy as np
 from numpy.random import Generator
 
 from activevision.arrays import Array
+from activevision.kernels import serial_blas
 from activevision.recognition.boosted.detector import BoostedDetector
 from activevision.recognition.boosted.model import BoostedModel
 from activevision.recognition.training.cutouts import Purpose, Supply
 from activevision.recognition.training.examples import Rows
-from activevision.recognition.training.synthesis import Synthetic, synthesise
+from activevision.recognition.training.synthesis import Synthetic, from_stage, synthesise
 from activevision.storage import replacing
 
-PICTURES_A_CHUNK = 30
+PICTURES_A_CHUNK = 26
 
 
 @dataclass(frozen=True)
@@ -43,25 +45,32 @@ class Table:
         return np.load(f"{self.stem}-targets.npy")
 
 
-def make_chunk(supply: Supply, kind: Pass, model_path: Path, seed: tuple[int, ...], folder: Path) -> None:
+def make_chunk(
+    supply: Supply, kind: Pass, model_path: Path, unwanted: set[str], seed: tuple[int, ...], folder: Path
+) -> None:
     """Does nothing if the chunk is there already, which is how a run resumes."""
     if (folder / "done").exists():
         return
     rng = np.random.default_rng(seed)
     detector, batch = BoostedDetector("", BoostedModel.load(model_path)), supply.batch(rng, kind.purpose)
     gathered = defaultdict(list)
-    for index in range(PICTURES_A_CHUNK):
-        picture = synthesise(
+    pasted = (
+        synthesise(
             batch,
             supply.upright,
             index < kind.close_share * PICTURES_A_CHUNK,
             rng,
-            sparse=kind.purpose == "held-out",
+            kind.purpose == "held-out",
         )
-        for stage, rows in kind.extract(detector, picture, rng).items():
-            gathered[stage].append(rows)
-    for stage, parts in gathered.items():
-        for name, arrays in zip(("features", "targets"), zip(*parts, strict=True), strict=True):
+        for index in range(PICTURES_A_CHUNK)
+    )
+    with serial_blas():
+        for picture in itertools.chain(pasted, (from_stage(staged, rng) for staged in batch.staged)):
+            for stage, rows in kind.extract(detector, picture, rng).items():
+                gathered[stage].append(rows)
+    for stage in gathered.keys() - unwanted:
+        for name, arrays in zip(("features", "targets"), zip(*gathered[stage], strict=True), strict=True):
+            joined = np.concatenate(arrays)
             with replacing(folder / f"{stage}-{name}.npy") as file:
-                np.save(file, np.asfortranarray(np.concatenate(arrays)))
+                np.save(file, np.asfortranarray(joined) if joined.ndim == 2 else joined)
     (folder / "done").touch()

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from numpy.random import Generator
 
-from activevision.arrays import Image
+from activevision.arrays import Array, Image
 
 # The dictionary ends up in the model file as pixels, so its sources may be narrower than the rest.
 Purpose = Literal["dictionary", "training", "held-out"]
@@ -20,10 +20,28 @@ class Cutout:
 
 
 @dataclass(frozen=True, eq=False)
+class Silhouette:
+    mask: Array  # the whole object, hidden parts too, in the picture's pixels
+    axis_rad: float
+    size_px: float
+    visible: float  # the share of it that shows
+
+
+@dataclass(frozen=True, eq=False)
+class Staged:
+    """A rendered room with positives in it, and so with true shadows and occlusion."""
+
+    bgr: Image
+    silhouettes: Sequence[Silhouette]
+    close: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Batch:
     positives: Sequence[Cutout]
     distractors: Sequence[Cutout]
     backgrounds: Sequence[Image]
+    staged: Sequence[Staged] = ()
 
 
 class Supply(Protocol):

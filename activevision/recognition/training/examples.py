@@ -15,6 +15,7 @@ from activevision.recognition.boosted.detector import (
     part_features,
     unsuppressed,
 )
+from activevision.recognition.boosted.network import FRONT, OUTPUTS, WHOLE
 from activevision.recognition.boosted.scan import best_distinct, levels_for, scan_level, windows_at
 from activevision.recognition.boosted.windows import (
     LEVELS_PER_OCTAVE,
@@ -34,6 +35,7 @@ NEAR = np.array([0.13, 0.1, 0.2, 0.26])
 FAR = np.array([0.28, 0.22, 0.42, 0.6])
 ROUGH = np.array([0.075, 0.055, 0.13, 0.15])  # the spread of the scan's windows
 FINE = ROUGH / 2.5
+HARDEST = 32  # negatives kept from each picture
 
 
 def _within(windows: Array, truths: Array, limits: Array) -> Array:
@@ -98,26 +100,50 @@ def verifier_rows(detector: BoostedDetector, picture: Synthetic, rng: Generator)
     goals = picture.windows[picture.clear]
     negatives, _ = align(model.aligners[0], pyramid, proposed[~_within(proposed, picture.windows, FAR)])
     negatives = negatives[~_within(negatives, picture.windows, FAR)]
-    positives, _ = align(model.aligners[0], pyramid, _jittered(goals, ROUGH * 0.8, 3, rng))
-    positives = positives[_within(positives, goals, NEAR)]
+    positives, _ = align(model.aligners[0], pyramid, _jittered(goals, ROUGH * 0.8, 2, rng))
+    positives = np.vstack([positives[_within(positives, goals, NEAR)], _jittered(goals, FINE / 2, 1, rng)])
     if not len(model.wide):
         windows, labels = _labelled(positives, negatives)
         return {"wide": (part_features(model.whole, pyramid.crops(windows)), labels)}
     scores = model.wide.scores(part_features(model.whole, pyramid.crops(negatives)))
-    windows, labels = _labelled(positives, negatives[np.argsort(-scores)[:40]])
-    windows, _ = align(model.aligners[1], pyramid, windows)
-    sure = np.where(labels > 0, _within(windows, goals, NEAR), ~_within(windows, picture.windows, FAR))
-    windows, labels = _jittered(windows[sure], FINE / 3, 1, rng), labels[sure]
+    negatives = negatives[np.argsort(-scores)[:HARDEST]]
+    # Half are aligned again, as finalists will be.
+    negatives[::2], _ = align(model.aligners[1], pyramid, negatives[::2])
+    negatives = negatives[~_within(negatives, picture.windows, FAR)]
+    windows, labels = _labelled(positives, negatives)
     features, large = part_features(model.whole, pyramid.crops(windows)), windows[:, 2] >= 0.85 * CLOSE_PX
     front = part_features(model.front, pyramid.crops(fronts(windows[large])))
-    return {"wide": (features, labels), "close": (np.hstack([features[large], front]), labels[large])}
+    rows = {"wide": (features, labels), "close": (np.hstack([features[large], front]), labels[large])}
+    return rows | {"crops": _crop_rows(detector, pyramid, picture, negatives, rng)}
+
+
+def _crop_rows(
+    detector: BoostedDetector, pyramid: Pyramid, picture: Synthetic, negatives: Array, rng: Generator
+) -> Rows:
+    """Pixels for the network, with targets laid out as its outputs are."""
+    goals, shapes = picture.windows[picture.clear], picture.shapes[picture.clear]
+    aligned, _ = align(detector.model.aligners[0], pyramid, _jittered(goals, ROUGH * 1.2, 1, rng))
+    positives = np.vstack([aligned, _jittered(goals, FINE, 1, rng)])
+    truths = np.hstack([offsets_between(positives, np.tile(goals, (2, 1))), np.tile(shapes, (2, 1))])
+    near = (np.abs(truths[:, :4]) < 0.85 * FAR).all(1)
+    wholes, whole_labels = _labelled(positives[near], negatives)
+    ends, end_labels = _labelled(
+        *(
+            w[w[:, 2] >= 0.85 * CLOSE_PX]
+            for w in (_jittered(goals, FINE * 0.7, 2, rng), negatives[: HARDEST // 2])
+        )
+    )
+    targets = np.zeros((len(wholes) + len(ends), OUTPUTS), np.float32)
+    targets[: len(wholes), WHOLE], targets[len(wholes) :, FRONT] = whole_labels, end_labels
+    targets[: near.sum(), 2:] = truths[near]
+    return pyramid.crops(np.vstack([wholes, fronts(ends)])), targets
 
 
 def calibration_rows(detector: BoostedDetector, picture: Synthetic, _rng: Generator) -> dict[str, Rows]:
     """The finished cascade's scores, and whether each detection is true."""
     finalists = detector.finalists(Pyramid(picture.bgr), picture.lengths_px)
     kept = [
-        index for index, _ in unsuppressed(finalists, finalists.scores[:, :2].sum(1) / (1 + finalists.large))
+        index for index, _ in unsuppressed(finalists, finalists.scores[:, :4].sum(1) / (1 + finalists.large))
     ]
     windows = finalists.windows[kept]
     labels = np.where(_within(windows, picture.windows, FAR), 1, -1)

@@ -9,12 +9,12 @@ from numpy.random import Generator
 
 from activevision.arrays import Array, Image
 from activevision.recognition.boosted.windows import OUTLINE_NORMALS
-from activevision.recognition.training.cutouts import Batch, Cutout
+from activevision.recognition.training.cutouts import Batch, Cutout, Staged
 from activevision.vision.pictures import jpeg
 
 WIDTH, HEIGHT = 640, 480
 UPRIGHT_ROLL_RAD = 0.35
-LEAST_VISIBLE = 0.7
+LEAST_VISIBLE = 0.62
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def synthesise(batch: Batch, upright: bool, close: bool, rng: Generator, sparse:
     positives = 1 if sparse else positives if rng.random() < 0.8 else positives // 4
     distractors = int(distractors * rng.uniform(0.2, 1))
     # Most distractors lie underneath; the rest may hide part of a positive.
-    order = np.argsort(np.r_[rng.uniform(0.5, 1, positives), rng.uniform(0, 0.75, distractors)])
+    order = np.argsort(np.r_[rng.uniform(0.5, 1, positives), rng.uniform(0, 0.85, distractors)])
     truths, areas = [], []
     for is_positive in order < positives:
         pool = batch.positives if is_positive else batch.distractors
@@ -56,16 +56,25 @@ def synthesise(batch: Batch, upright: bool, close: bool, rng: Generator, sparse:
             )
             inside = np.s_[max(top, 0) : top + mask.shape[0], max(left, 0) : left + mask.shape[1]]
             part = np.s_[max(-top, 0) : HEIGHT - top, max(-left, 0) : WIDTH - left]
-            if np.count_nonzero(owners[inside][mask[part]] >= 0) <= (0 if is_positive else 0.06 * mask.sum()):
+            if np.count_nonzero(owners[inside][mask[part]] >= 0) <= (0 if is_positive else 0.12 * mask.sum()):
                 _paste(
                     canvas[inside], sprite.bgra[part], shadow[0] * length_px, shadow[1], shadow[2] * length_px
                 )
                 owners[inside][mask[part]] = len(truths) if is_positive else -1
                 if is_positive:
-                    truths.append(_truth(sprite, mask, left, top))
+                    truths.append(_truth(mask, sprite.axis_rad, sprite.size_px, (left, top)))
                     areas.append(mask.sum())
                 break
     visible = np.bincount(owners.ravel() + 1, minlength=len(areas) + 1)[1:] / np.array(areas)
+    return _finished(canvas, truths, visible, close, rng)
+
+
+def from_stage(staged: Staged, rng: Generator) -> Synthetic:
+    truths = [_truth(s.mask, s.axis_rad, s.size_px) for s in staged.silhouettes]
+    return _finished(staged.bgr, truths, np.array([s.visible for s in staged.silhouettes]), staged.close, rng)
+
+
+def _finished(canvas: Image, truths: list[Array], visible: Array, close: bool, rng: Generator) -> Synthetic:
     truth = np.reshape(truths, (-1, 5 + len(OUTLINE_NORMALS)))
     clear = (visible >= LEAST_VISIBLE) & (truth[:, 2] >= 24)
     return Synthetic(
@@ -112,7 +121,9 @@ def _distorted(cutout: Cutout, length_px: float, upright: bool, rng: Generator) 
     size = np.maximum(np.rint(np.array(cutout.bgra.shape[1::-1]) * shrink), 2).astype(int)
     bgra = cv2.resize(cutout.bgra, size.tolist(), interpolation=cv2.INTER_AREA)
     roll = rng.uniform(-1, 1) * (UPRIGHT_ROLL_RAD if upright else math.pi)
-    stretch = np.diag([rng.choice([-1, 1]), 1]) @ (np.eye(2) + rng.normal(0, 0.06, (2, 2)))
+    stretch = np.diag([rng.choice([-1, 1]), 1]) @ (
+        np.eye(2) + rng.normal(0, rng.choice([0.04, 0.05, 0.14]), (2, 2))
+    )
     linear = (
         np.array([[math.cos(roll), -math.sin(roll)], [math.sin(roll), math.cos(roll)]])
         @ stretch
@@ -146,11 +157,11 @@ def _paste(canvas: Image, bgra: Image, shadow_px: Array, darkness: float, softne
     )
 
 
-def _truth(sprite: Cutout, mask: Array, left: int, top: int) -> Array:
+def _truth(mask: Array, axis_rad: float, size_px: float, corner: tuple[int, int] = (0, 0)) -> Array:
     """The window, centred on the line along which most of the object's length lies, and the shape."""
-    cos, sin = math.cos(sprite.axis_rad), math.sin(sprite.axis_rad)
+    cos, sin = math.cos(axis_rad), math.sin(axis_rad)
     axes = np.array([[cos, -sin], [sin, cos]])
-    points = (np.argwhere(mask)[:, ::-1] + np.array([left, top])) @ axes
+    points = (np.argwhere(mask)[:, ::-1] + np.array(corner)) @ axes
     slices = ((points[:, 0] - points[:, 0].min()) / 1.5).astype(int)
     counts = np.bincount(slices)
     spine = np.median(np.bincount(slices, points[:, 1])[counts > 0] / counts[counts > 0])
@@ -158,7 +169,7 @@ def _truth(sprite: Cutout, mask: Array, left: int, top: int) -> Array:
     length = max(np.ptp(points[:, 0]), 1.15 * np.ptp(points[:, 1])) + 1
     hull = cv2.convexHull((points - centre).astype(np.float32)).reshape(-1, 2)
     reaches = ((hull @ OUTLINE_NORMALS.T).max(0) + 0.5) / length
-    return np.r_[axes @ centre, length, sprite.axis_rad, math.log(sprite.size_px / length), reaches]
+    return np.r_[axes @ centre, length, axis_rad, math.log(size_px / length), reaches]
 
 
 def _photographed(bgr: Image, close: bool, rng: Generator) -> Image:

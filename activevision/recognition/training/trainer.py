@@ -14,6 +14,7 @@ from activevision.recognition.boosted.channels import POSE_RAD, POSES
 from activevision.recognition.boosted.dictionary import Dictionary
 from activevision.recognition.boosted.forest import Forest
 from activevision.recognition.boosted.model import BoostedModel
+from activevision.recognition.boosted.network import Network
 from activevision.recognition.boosted.windows import Pyramid, fronts
 from activevision.recognition.training import examples
 from activevision.recognition.training.chunks import Pass, Table, make_chunk
@@ -26,21 +27,22 @@ from activevision.vision.saliency import hue_histogram
 # Starts a named step of so many units, and returns the function that counts them off.
 Progress = Callable[[str, int], Callable[[int], None]]
 
-EXAMPLES_A_CHUNK = 4000  # roughly
+EXAMPLES_A_CHUNK = 4200  # roughly
+NETWORK_VIEWS = 2  # crops shown to the network, for each example
 RANDOM = Pass("random negatives", examples.first_rows)
 MINED = Pass("hard negatives for the scan", examples.scan_rows, 0.3)
 PROPOSED = Pass("proposals", examples.verifier_rows)
-HARD = Pass("hard negatives for the verifier", examples.verifier_rows, 0.7)
+HARD = Pass("hard negatives for the verifier", examples.verifier_rows, 0.55)
 HELD_OUT = Pass("held-out pictures", examples.calibration_rows, purpose="held-out")
 HELD_OUT_PROPOSALS = Pass("held-out proposals", examples.verifier_rows, purpose="held-out")
 # Each pass's share of the chunks, and the most that still pays.
 _SHARES = {
-    RANDOM: (0.08, 30),
-    MINED: (0.12, 60),
-    PROPOSED: (0.25, math.inf),
-    HARD: (0.55, math.inf),
-    HELD_OUT: (0.1, 30),
-    HELD_OUT_PROPOSALS: (0.1, 30),
+    RANDOM: (0.06, 16),
+    MINED: (0.14, 40),
+    PROPOSED: (0.38, math.inf),
+    HARD: (0.62, math.inf),
+    HELD_OUT: (0.1, 20),
+    HELD_OUT_PROPOSALS: (0.1, 12),
 }
 
 
@@ -52,13 +54,22 @@ class Trainer:
     work: Path  # every worker must see this folder
     executor: Executor
     progress: Progress
+    with_network: bool = False
 
     def train(self) -> BoostedModel:
         model_path = self.work / "model-0.npz"
         if not model_path.exists():
             self._untrained().save(model_path)
         for number, step in enumerate(
-            (self._bootstrap, self._mine_scan, self._verify, self._mine_verifier, self._calibrate), 1
+            (
+                self._bootstrap,
+                self._mine_scan,
+                self._verify,
+                self._mine_verifier,
+                self._fit_network,
+                self._calibrate,
+            ),
+            1,
         ):
             previous, model_path = model_path, self.work / f"model-{number}.npz"
             if not model_path.exists():
@@ -68,7 +79,7 @@ class Trainer:
     @property
     def trees(self) -> int:
         """More examples support more trees."""
-        return int(np.clip(2.4 * math.sqrt(self.examples), 64, 3200))
+        return int(np.clip(1.6 * math.sqrt(self.examples), 64, 2400))
 
     def tables(self, stage: str, *passes: Pass) -> list[Table]:
         return [Table(folder / stage) for kind in passes for folder in self._folders(kind)]
@@ -77,7 +88,11 @@ class Trainer:
         folders = self._folders(kind)
         seeds = [(self.seed, list(_SHARES).index(kind), index) for index in range(len(folders))]
         advance = self.progress(f"Making {kind.name}", len(folders))
-        for _ in self.executor.map(partial(make_chunk, self.supply, kind, model_path), seeds, folders):
+        for _ in self.executor.map(
+            partial(make_chunk, self.supply, kind, model_path, set() if self.with_network else {"crops"}),
+            seeds,
+            folders,
+        ):
             advance(1)
 
     def _folders(self, kind: Pass) -> list[Path]:
@@ -109,7 +124,17 @@ class Trainer:
             poses = poses[np.abs(poses * POSE_RAD - 1.5 * math.pi) < UPRIGHT_ROLL_RAD + POSE_RAD]
         empty, nothing = Forest.empty(), np.zeros(0)
         return BoostedModel(
-            np.array(self.supply.size_m), hues, poses, empty, nothing, whole, front, empty, empty, nothing
+            np.array(self.supply.size_m),
+            hues,
+            poses,
+            empty,
+            nothing,
+            whole,
+            front,
+            empty,
+            empty,
+            Network.empty(),
+            nothing,
         )
 
     def _bootstrap(self, model: BoostedModel, path: Path) -> BoostedModel:
@@ -131,6 +156,15 @@ class Trainer:
         self.run_pass(HARD, path)
         wide = self._boost("wide", (PROPOSED, HARD), self.trees, 0.25)
         return replace(model, wide=wide, close=self._boost("close", (HARD,), self.trees, 0.25))
+
+    def _fit_network(self, model: BoostedModel, _path: Path) -> BoostedModel:
+        if not self.with_network:
+            return model
+        from activevision.recognition.training.network_fit import BATCH, fit_network  # needs the extra
+
+        steps = NETWORK_VIEWS * self.examples // BATCH
+        network = fit_network(self.tables("crops", HARD), steps, self.progress("Training the network", steps))
+        return replace(model, network=network)
 
     def _calibrate(self, model: BoostedModel, path: Path) -> BoostedModel:
         self.run_pass(HELD_OUT, path)
