@@ -40,7 +40,8 @@ async def move(eye: Eye, goal: Pose) -> float:
         if still_s >= 2 * STUCK_S or reading.read_at_s - started_s > LONGEST_MOVE_S:
             raise DeviceError(
                 f"camera {eye.spec.name!r} did not settle at pan {math.degrees(goal.pan_rad):.0f}, tilt"
-                f" {math.degrees(goal.tilt_rad):.0f}; check that nothing else steers it and that [search] is within its reach"
+                f" {math.degrees(goal.tilt_rad):.0f};"
+                f" check that nothing else steers it and that [search] is within its reach"
             )
 
 

@@ -44,7 +44,8 @@ class HttpClient:
             return response
         response.close()
         remedies = {
-            401: "refused the login; check the user in the URL and the password in password_env (default CAMERA_PASSWORD)",
+            401: "refused the login; check the user in the URL and the password in password_env"
+            " (default CAMERA_PASSWORD)",
             403: "denies this user; give the account operator and PTZ rights",
         }
         other = f"answered {path} with HTTP {response.status_code}; check that it is a PTZ camera of this protocol"

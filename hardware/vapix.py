@@ -55,7 +55,8 @@ class _Control:
         if reply.lstrip().lower().startswith("error"):  # failures, too, come with status 200
             reason = " ".join(reply.split())[:120]
             raise DeviceError(
-                f"the camera at {self.host} refused a move ({reason!r}); check that PTZ is enabled and unlocked"
+                f"the camera at {self.host} refused a move ({reason!r});"
+                f" check that PTZ is enabled and unlocked"
             )
 
 
@@ -83,7 +84,8 @@ class VapixCamera:
                 return Pose(math.radians(numbers["pan"]), math.radians(numbers["tilt"]), hfov_rad)
             await trio.sleep(0.25)
         raise DeviceError(
-            f"the camera at {self._control.host} does not report pan, tilt and zoom; check that PTZ is enabled"
+            f"the camera at {self._control.host} does not report pan, tilt and zoom;"
+            f" check that PTZ is enabled"
         )
 
     async def next_picture(self) -> Callable[[], Image]:
@@ -122,6 +124,7 @@ def _field_angles(limits: dict[str, float], name: str) -> tuple[float, float]:
     widest, narrowest = limits.get("maxfieldangle", 0), limits.get("minfieldangle", 0)  # tenths of a degree
     if not 0 < narrowest <= widest < 1700:
         raise InputError(
-            f"camera {name!r} does not report its field of view; add hfov_deg = [widest, narrowest] to a rig file"
+            f"camera {name!r} does not report its field of view;"
+            f" add hfov_deg = [widest, narrowest] to a rig file"
         )
     return math.radians(widest / 10), math.radians(narrowest / 10)

@@ -21,7 +21,7 @@ GREY_LEVEL, MOST_GAIN = 115.0, 4.0
 
 @lru_cache(maxsize=4)
 def _pinhole_for(lens: Lens) -> tuple[Lens, Array]:
-    """A pinhole that sees all that `lens` does, and where each of its pixels lies in the pinhole's picture."""
+    """A pinhole that sees all that `lens` does, and where each pixel of `lens` lies in its picture."""
     corner = lens.rays([-0.5, -0.5])
     pinhole = Lens(lens.width_px, lens.height_px, max(2 * math.atan(-corner[0] / corner[2]), lens.hfov_rad))
     x, y = np.ogrid[: lens.width_px, : lens.height_px]

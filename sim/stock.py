@@ -67,11 +67,11 @@ class Stock:
 
     folder: Path | None = None
     split: Split = "test"
-    without: str = "hammer"  # the kind that is never used as clutter
+    without: frozenset[str] = frozenset()  # kinds never used as clutter, besides hammers
 
     def _meshes(self) -> list[tuple[str, str]]:
         rows = _index(self.folder) if self.folder else []
-        usable = [row for row in rows if row[1] not in ("hammer", "furniture", self.without)]
+        usable = [row for row in rows if row[1] not in ("hammer", "furniture", *self.without)]
         return self._seen(usable)
 
     def _seen(self, items: list[T]) -> list[T]:
@@ -103,7 +103,7 @@ class Stock:
             name, kind = rows[rng.integers(len(rows))]
             return kind, self._load(name)
         kind = str(
-            rng.choice([kind for kind in (TOOLS if look_alike else HOUSEHOLD) if kind != self.without])
+            rng.choice([kind for kind in (TOOLS if look_alike else HOUSEHOLD) if kind not in self.without])
         )
         return kind, make(kind, rng)
 

@@ -111,6 +111,9 @@ def train(
         Option(min=0.005, max=10, help="The object's longest side, if the meshes are not in metres."),
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**32)] = 0,
+    network: Annotated[
+        bool, Option("--network", help="Add the network stage: better, slower, and needs PyTorch.")
+    ] = False,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")] = None,
     work: Annotated[
         Path | None, Option(help="Where to keep the examples meanwhile. A cluster must share it.")
@@ -135,7 +138,17 @@ def train(
 
     supply = gather_sources(name, sources, backgrounds or [], data, up, length_m)
     raise typer.Exit(
-        run(name, supply, examples=examples, seed=seed, cluster=cluster, work=work, out=out, plot=plot)
+        run(
+            name,
+            supply,
+            examples=examples,
+            seed=seed,
+            network=network,
+            cluster=cluster,
+            work=work,
+            out=out,
+            plot=plot,
+        )
     )
 
 
@@ -200,7 +213,8 @@ def main() -> None:
         _fail(str(error), error.exit_status)
     except OSError as error:
         _fail(
-            f"{error.strerror or error}: {error.filename or 'output'}; check the path, its rights and the free space",
+            f"{error.strerror or error}: {error.filename or 'output'};"
+            f" check the path, its rights and the free space",
             2,
         )
     except Exception as error:

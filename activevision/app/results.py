@@ -57,5 +57,6 @@ def in_words(result: SearchResult) -> list[str]:
         lines.append(f"Incomplete: {result.unfinished}.")
     return [
         *lines,
-        f"Saccades: {result.saccades}. Time: {result.elapsed_s:.1f} s. Candidates turned down: {len(result.rejected)}.",
+        f"Saccades: {result.saccades}. Time: {result.elapsed_s:.1f} s."
+        f" Candidates turned down: {len(result.rejected)}.",
     ]

@@ -41,13 +41,14 @@ class CameraTable(Table):
     position_m: tuple[float, float, float] | None = None
     mount_deg: tuple[float, float, float] = (0, 0, 0)  # pan, tilt and roll of the base
     hfov_deg: tuple[FieldOfView, FieldOfView] | None = None
-    distortion: float = Field(0.0, ge=-0.5, le=0.5)
-    video_delay_s: float | None = Field(None, ge=0, le=3)
+    distortion: float = Field(default=0.0, ge=-0.5, le=0.5)
+    video_delay_s: float | None = Field(default=None, ge=0, le=3)
 
     def settings(self, name: str) -> CameraSettings:
         if self.password_env and self.password_env not in os.environ:
             raise InputError(
-                f"the variable that password_env names for camera {name!r} is not set; export it with the password"
+                f"the variable that password_env names for camera {name!r} is not set;"
+                f" export it with the password"
             )
         address = Address.parse(self.url, os.environ[self.password_env] if self.password_env else None)
         if not address.password:

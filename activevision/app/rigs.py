@@ -103,7 +103,8 @@ def find_rig(name: str | None, scenario_path: Path | None, seed: int | None) -> 
     if not path.is_file():
         shown = name.rpartition("@")[2]  # a URL without its scheme may hold a password
         raise InputError(
-            f"unknown rig {shown!r}; give {', '.join(POSITIONS_M)}, a rig file, a photograph or a vapix:// URL"
+            f"unknown rig {shown!r};"
+            f" give {', '.join(POSITIONS_M)}, a rig file, a photograph or a vapix:// URL"
         )
     if path.suffix.lower() in PICTURE_SUFFIXES:
         return VirtualRig(

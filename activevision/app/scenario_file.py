@@ -1,28 +1,28 @@
 """The scenario file: a room, what happens in it, the searches, and what they should find."""
 
+import importlib.resources
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from activevision import scenarios
 from activevision.app.rig_file import SearchTable
 from activevision.app.toml_files import Table, read_toml
 from activevision.errors import InputError
 from activevision.sim.mesh_files import Up
 from activevision.sim.workshop import Layout
 
-BUILT_IN = Path(scenarios.__file__).parent
+BUILT_IN = Path(str(importlib.resources.files("activevision.scenarios")))
 Metres = Annotated[float, Field(ge=-100, le=100)]
 Position = Annotated[tuple[Metres, ...], Field(min_length=2, max_length=3)]
 
 
 class HeadTable(Table):
-    speed_deg_s: float | None = Field(None, ge=10, le=1000)
-    backlash_deg: float | None = Field(None, ge=0, le=10)
-    pointing_error_deg: float | None = Field(None, ge=0, le=10)
-    video_delay_s: float | None = Field(None, ge=0, le=3)
-    noise: float | None = Field(None, gt=0, le=50)
+    speed_deg_s: float | None = Field(default=None, ge=10, le=1000)
+    backlash_deg: float | None = Field(default=None, ge=0, le=10)
+    pointing_error_deg: float | None = Field(default=None, ge=0, le=10)
+    video_delay_s: float | None = Field(default=None, ge=0, le=3)
+    noise: float | None = Field(default=None, gt=0, le=50)
 
 
 class ObjectTable(Table):
@@ -31,19 +31,19 @@ class ObjectTable(Table):
     style: str | None = None
     mesh: Path | None = None
     up: Up = "z"
-    length_m: float | None = Field(None, gt=0.005, le=10)
+    length_m: float | None = Field(default=None, gt=0.005, le=10)
     position_m: Position | None = None
     yaw_deg: float = 0.0
 
 
 class EventTable(Table):
     action: Literal["move", "remove", "occlude", "dim"]
-    at_s: float = Field(0.0, ge=0)
-    search: int = Field(1, ge=1)  # the one from whose start `at_s` counts
+    at_s: float = Field(default=0.0, ge=0)
+    search: int = Field(default=1, ge=1)  # the one from whose start `at_s` counts
     object: str | None = None
     position_m: Position | None = None
     camera: str | None = None
-    level: float | None = Field(None, ge=0, le=4)
+    level: float | None = Field(default=None, ge=0, le=4)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -65,21 +65,21 @@ class ExpectTable(Table):
 class SearchStep(Table):
     target: str
     all: bool = False
-    timeout_s: float | None = Field(None, gt=0)
+    timeout_s: float | None = Field(default=None, gt=0)
     expect: ExpectTable = ExpectTable()
 
 
 class Scenario(Table):
     description: str = ""
     rig: Literal["ptz", "ptz-pair"] = "ptz-pair"
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     room: Layout = "workshop"
-    clutter: int = Field(90, ge=0, le=1000)
+    clutter: int = Field(default=90, ge=0, le=1000)
     region: SearchTable = SearchTable()
     head: HeadTable = HeadTable()
-    object: list[ObjectTable] = Field([], max_length=200)
-    event: list[EventTable] = Field([], max_length=200)
-    search: list[SearchStep] = []
+    object: list[ObjectTable] = Field(default=[], max_length=200)
+    event: list[EventTable] = Field(default=[], max_length=200)
+    search: list[SearchStep] = Field(default=[], max_length=200)
 
     @model_validator(mode="after")
     def _references(self) -> Self:

@@ -28,7 +28,8 @@ class Simulation:
         for event in scenario.event:
             if event.camera and event.camera not in POSITIONS_M[scenario.rig]:
                 raise InputError(
-                    f"an event names the unknown camera {event.camera!r}; cameras: {', '.join(POSITIONS_M[scenario.rig])}"
+                    f"an event names the unknown camera {event.camera!r};"
+                    f" cameras: {', '.join(POSITIONS_M[scenario.rig])}"
                 )
         rng = np.random.default_rng(scenario.seed)
         things = [(_thing(table, rng), table.position_m is not None) for table in scenario.object]

@@ -34,7 +34,7 @@ def control(device: Device, arguments: dict[str, str]) -> str:
     if arguments.get("query") == "position":
         return "pan={pan:.4f}\r\ntilt={tilt:.4f}\r\nzoom={zoom}\r\nautofocus=on\r\n".format(**now)
     if arguments.get("query") == "limits":
-        limits = {
+        limits: dict[str, Sequence[float]] = {
             "Pan": [math.degrees(angle) for angle in spec.reach.pan_rad],
             "Tilt": [math.degrees(angle) for angle in spec.reach.tilt_rad],
             "Zoom": [1, LAST_OPTICAL_STEP],

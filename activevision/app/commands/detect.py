@@ -48,7 +48,8 @@ def run(
             print(json.dumps({"image": str(path), "objects": objects}), flush=True)
         else:
             words = [
-                f"{recogniser.target.name} at {d.box_px.round().astype(int).tolist()} ({percent(d.probability)})"
+                f"{recogniser.target.name} at {d.box_px.round().astype(int).tolist()}"
+                f" ({percent(d.probability)})"
                 for d in detections
             ]
             print(f"{path}: {', '.join(words) or f'no {recogniser.target.name}'}", flush=True)

@@ -39,7 +39,8 @@ HARDEST = 32  # negatives kept from each picture
 
 
 def _within(windows: Array, truths: Array, limits: Array) -> Array:
-    return (np.abs(offsets_between(truths[None], windows[:, None])) <= limits).all(2).any(1)
+    near: Array = np.asarray((np.abs(offsets_between(truths[None], windows[:, None])) <= limits).all(2))
+    return np.asarray(near.any(1))
 
 
 def _jittered(windows: Array, spread: Array, copies: int, rng: Generator) -> Array:
@@ -48,7 +49,9 @@ def _jittered(windows: Array, spread: Array, copies: int, rng: Generator) -> Arr
 
 
 def _labelled(positives: Array, negatives: Array) -> tuple[Array, Array]:
-    return np.vstack([positives, negatives]), np.repeat(np.int8([1, -1]), [len(positives), len(negatives)])
+    return np.vstack([positives, negatives]), np.repeat(
+        np.array([1, -1], np.int8), [len(positives), len(negatives)]
+    )
 
 
 def scan_rows(detector: BoostedDetector, picture: Synthetic, rng: Generator) -> dict[str, Rows]:

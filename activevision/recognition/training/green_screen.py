@@ -10,13 +10,11 @@ import numpy as np
 from activevision.arrays import Array, Image
 from activevision.errors import InputError
 from activevision.recognition.training.cutouts import Cutout
+from activevision.vision.marker import CARD_M, SQUARE, find_card
 from activevision.vision.pictures import shrunk
 
-MARKER_M, SHEET_MARGIN_M = 0.08, 0.015  # the black square, and the white border that is cut out with it
 CUTOUT_PX, LARGEST_PX = 200, 1600
 LEAST_CAPTURES = 4
-# In the marker's frame, x runs towards its right edge, y towards its top, and z out of it.
-_CORNERS_M = np.array([[-1, 1, 0], [1, 1, 0], [1, -1, 0], [-1, -1, 0]]) * MARKER_M / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +35,6 @@ class _Capture:
     elongation: complex  # how stretched the silhouette is, at twice the angle of the stretch
 
 
-def _markers() -> "cv2.aruco.Dictionary":
-    return cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
-
-
-def marker_card(px_per_m: float) -> Image:
-    """The marker in its white border."""
-    marker = cv2.aruco.generateImageMarker(_markers(), 0, round(MARKER_M * px_per_m))
-    return cv2.cvtColor(
-        np.pad(marker, round(SHEET_MARGIN_M * px_per_m), constant_values=255), cv2.COLOR_GRAY2BGR
-    )
-
-
 def cut_out(pictures: Iterable[Image]) -> Captures:
     """Pictures without the marker, or without an object wholly on the screen, are skipped."""
     tried = [_capture(shrunk(bgr, LARGEST_PX)) for bgr in pictures]
@@ -56,7 +42,8 @@ def cut_out(pictures: Iterable[Image]) -> Captures:
     if len(captures) < LEAST_CAPTURES:
         raise InputError(
             f"only {len(captures)} of {len(tried)} captures show the marker and an object on green, and"
-            f" {LEAST_CAPTURES} are needed; print the sheet of `activevision train --marker-sheet marker.pdf` and follow it"
+            f" {LEAST_CAPTURES} are needed;"
+            f" print the sheet of `activevision train --marker-sheet marker.pdf` and follow it"
         )
     # A lying object's silhouette turns with the marker, and a standing one's does not.
     with_marker = abs(np.mean([c.elongation * np.exp(-2j * c.forward_rad) for c in captures]))
@@ -68,18 +55,14 @@ def cut_out(pictures: Iterable[Image]) -> Captures:
 
 
 def _capture(bgr: Image) -> _Capture | None:
-    settings = cv2.aruco.DetectorParameters()
-    settings.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
-    found, ids, _ = cv2.aruco.ArucoDetector(_markers(), settings).detectMarkers(bgr)
-    if ids is None or 0 not in ids:
+    picture_from_sheet = find_card(bgr)
+    if picture_from_sheet is None:
         return None
-    corners_px = found[list(np.ravel(ids)).index(0)].reshape(4, 2)
-    picture_from_sheet = cv2.getPerspectiveTransform(_CORNERS_M[:, :2].astype(np.float32), corners_px)
 
     def to_picture(sheet_m: Array) -> Array:
         return cv2.perspectiveTransform(sheet_m[None], picture_from_sheet)[0]
 
-    alpha = _matte(bgr, to_picture(_CORNERS_M[:, :2] * (1 + 2.6 * SHEET_MARGIN_M / MARKER_M)))
+    alpha = _matte(bgr, to_picture(SQUARE * CARD_M * 1.08))
     if alpha is None:
         return None
     moments = cv2.moments(alpha)

@@ -37,14 +37,18 @@ def synthesise(batch: Batch, upright: bool, close: bool, rng: Generator, sparse:
     distractors = int(distractors * rng.uniform(0.2, 1))
     # Most distractors lie underneath; the rest may hide part of a positive.
     order = np.argsort(np.r_[rng.uniform(0.5, 1, positives), rng.uniform(0, 0.85, distractors)])
-    truths, areas = [], []
+    truths: list[Array] = []
+    areas = []
     for is_positive in order < positives:
         pool = batch.positives if is_positive else batch.distractors
         length_px = math.exp(rng.uniform(math.log(low_px), math.log(high_px))) * (
             1 if is_positive else rng.uniform(0.7, 1.4)
         )
         sprite = _distorted(
-            pool[rng.integers(len(pool))], length_px, upright and (is_positive or rng.random() < 0.7), rng
+            pool[int(rng.integers(len(pool)))],
+            length_px,
+            upright and (is_positive or rng.random() < 0.7),
+            rng,
         )
         mask = sprite.bgra[..., 3] > 127
         if mask.sum() < 12:
@@ -83,7 +87,7 @@ def _finished(canvas: Image, truths: list[Array], visible: Array, close: bool, r
 
 
 def _background(batch: Batch, rng: Generator) -> Image:
-    source = batch.backgrounds[rng.integers(len(batch.backgrounds))]
+    source = batch.backgrounds[int(rng.integers(len(batch.backgrounds)))]
     scale = max(WIDTH / source.shape[1], HEIGHT / source.shape[0]) * rng.choice([1, 1, rng.uniform(1, 2.5)])
     turn = cv2.getRotationMatrix2D(
         rng.uniform(0.35, 0.65, 2) * source.shape[1::-1], rng.choice([0, rng.uniform(-180, 180)]), scale

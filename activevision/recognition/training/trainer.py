@@ -57,24 +57,25 @@ class Trainer:
     with_network: bool = False
 
     def train(self) -> BoostedModel:
-        model_path = self.work / "model-0.npz"
-        if not model_path.exists():
-            self._untrained().save(model_path)
-        for number, step in enumerate(
-            (
-                self._bootstrap,
-                self._mine_scan,
-                self._verify,
-                self._mine_verifier,
-                self._fit_network,
-                self._calibrate,
-            ),
-            1,
-        ):
-            previous, model_path = model_path, self.work / f"model-{number}.npz"
-            if not model_path.exists():
-                step(BoostedModel.load(previous), previous).save(model_path)
-        return BoostedModel.load(model_path)
+        if not self.model_path(0).exists():
+            self._untrained().save(self.model_path(0))
+        steps = (
+            self._bootstrap,
+            self._mine_scan,
+            self._verify,
+            self._mine_verifier,
+            self._fit_network,
+            self._calibrate,
+        )
+        for done, step in enumerate(steps):
+            if not self.model_path(done + 1).exists():
+                step(BoostedModel.load(self.model_path(done)), self.model_path(done)).save(
+                    self.model_path(done + 1)
+                )
+        return BoostedModel.load(self.model_path(len(steps)))
+
+    def model_path(self, steps_done: int) -> Path:
+        return self.work / f"model-{steps_done}.npz"
 
     @property
     def trees(self) -> int:

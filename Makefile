@@ -1,0 +1,25 @@
+PYTHON ?= python3
+ARGS ?= --target hammer --out out
+
+.PHONY: run test lint
+
+run: .venv/ready
+	.venv/bin/activevision run find-object $(ARGS)
+
+test: .venv-dev/ready
+	.venv-dev/bin/python -m pytest
+
+lint: .venv-dev/ready
+	.venv-dev/bin/ruff check .
+	.venv-dev/bin/ruff format --check .
+	.venv-dev/bin/mypy
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv-dev/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-dev
+	.venv-dev/bin/pip install --quiet --disable-pip-version-check --editable ".[dev,cluster]"
+	touch $@
