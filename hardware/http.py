@@ -48,7 +48,7 @@ class HttpClient:
             " (default CAMERA_PASSWORD)",
             403: "denies this user; give the account operator and PTZ rights",
         }
-        other = f"answered {path} with HTTP {response.status_code}; check that it is a PTZ camera of this protocol"
+        other = f"answered {path} with HTTP {response.status_code}; check that it is such a PTZ camera"
         raise DeviceError(f"the camera at {self._address.host} {remedies.get(response.status_code, other)}")
 
     def text(self, path: str, arguments: Mapping[str, str]) -> str:

@@ -32,6 +32,12 @@ def _pinhole_for(lens: Lens) -> tuple[Lens, Array]:
     return pinhole, np.dstack([x * gain, y * gain]) + lens.centre_px.astype(np.float32)
 
 
+@lru_cache(maxsize=2)
+def _grain(count: int) -> Array:
+    """Drawing fresh noise costs a third as much as rendering, so each frame takes a random stretch of this."""
+    return np.random.default_rng(0).standard_normal(count, np.float32)
+
+
 def photograph(scenery: Scenery, view: View, smear_px: Array, noise: float, rng: Generator) -> Image:
     """Distorted, blurred by `smear_px` of motion, exposed automatically, and noisier the darker it is."""
     if view.lens.distortion:
@@ -53,5 +59,6 @@ def photograph(scenery: Scenery, view: View, smear_px: Array, noise: float, rng:
     if not noise:  # a photograph has its own exposure and grain
         return bgr
     gain = min((GREY_LEVEL / (np.mean(cv2.mean(bgr)[:3]) + 1)) ** 0.7, MOST_GAIN)
-    grain = rng.standard_normal(bgr.shape, np.float32)
+    start = rng.integers(bgr.size)
+    grain = _grain(2 * bgr.size)[start : start + bgr.size].reshape(bgr.shape)
     return cv2.addWeighted(bgr, gain, grain, noise * max(gain, 1), 0, dtype=cv2.CV_8U)

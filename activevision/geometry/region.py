@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from activevision.geometry.frames import direction, mount_from_camera
 from activevision.geometry.lens import Lens
 
 # An object cut by one view's edge is whole in its neighbour if it is under a seventh of a view long.
 OVERLAP = 0.14
+_GRID = np.mgrid[-0.5:0.5:9j, -0.5:0.5:9j]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,22 +35,29 @@ class Region:
 
     def tiles(self, lens: Lens) -> list[tuple[float, float]]:
         """Pan and tilt of views that cover the region, in rows from the top, alternating in direction."""
+        fewest = max(math.ceil((self.tilt_rad[1] - self.tilt_rad[0]) / lens.vfov_rad), 1)
+        layouts = (self._layout(lens, rows) for rows in range(fewest, 2 * fewest + 2))
+        return min(filter(None, layouts), key=len)
+
+    def _layout(self, lens: Lens, rows: int) -> list[tuple[float, float]] | None:
+        """Lines of equal tilt bend across a picture, so each row's cells are narrowed until they fit."""
         tiles: list[tuple[float, float]] = []
-        # Lines of equal tilt bend across a picture, so a row is only as tall as its corners.
-        height_rad = 2 * math.atan(math.tan(lens.vfov_rad / 2) * math.cos(lens.hfov_rad / 2))
-        for row, tilt_rad in enumerate(reversed(_centres(self.tilt_rad, height_rad))):
-            # A picture spans least pan along its edge nearest to the horizon.
-            edge_rad = max(abs(tilt_rad) - lens.vfov_rad / 2, 0.0)
-            width_rad = 2 * math.atan(
-                math.tan(lens.hfov_rad / 2) * math.cos(lens.vfov_rad / 2) / math.cos(edge_rad)
-            )
-            pans_rad = _centres(self.pan_rad, width_rad)
-            tiles += [(pan_rad, tilt_rad) for pan_rad in pans_rad[:: -1 if row % 2 else 1]]
+        (left, right), height_rad = self.pan_rad, (self.tilt_rad[1] - self.tilt_rad[0]) / rows
+        fewest = max(math.ceil((right - left) / lens.hfov_rad / 8), 1)
+        for row in range(rows):
+            tilt_rad = self.tilt_rad[1] - (row + 0.5) * height_rad
+            for columns in range(fewest, 24 * fewest):
+                width_rad = (right - left) / columns
+                cell = direction(_GRID[0] * width_rad, tilt_rad + _GRID[1] * height_rad)
+                offsets_px = lens.project(cell @ mount_from_camera(0, tilt_rad)) - lens.centre_px
+                if (
+                    np.abs(offsets_px) <= lens.centre_px * (1 - OVERLAP * np.array([columns > 1, rows > 1]))
+                ).all():
+                    break
+            else:
+                return None
+            tiles += [
+                (left + (column + 0.5) * width_rad, tilt_rad)
+                for column in range(columns)[:: -1 if row % 2 else 1]
+            ]
         return tiles
-
-
-def _centres(span_rad: tuple[float, float], field_rad: float) -> list[float]:
-    low, high = span_rad[0] + field_rad / 2, span_rad[1] - field_rad / 2
-    if high <= low:
-        return [(low + high) / 2]
-    return list(np.linspace(low, high, 1 + math.ceil((high - low) / (field_rad * (1 - OVERLAP)))))

@@ -25,6 +25,7 @@ SAME_OBJECT = 0.3  # in lengths
 # Fitted on tuning rooms; docs/detector.md has the method.
 PRIOR_LOG_ODDS = -5.0
 CORRELATION = 0.7  # of two cameras' errors; the paper's sum assumes 0
+SIZE_SPREAD, MOST_SIZE_COST = 0.4, 3.0  # of log(size / usual size), once the range is known
 UNSEEN_COST = 1.0  # for each camera that should have seen the object and did not
 
 
@@ -97,9 +98,11 @@ def _hypothesis(group: tuple[Sighting, ...], shots: Sequence[Shot], target: Targ
     )
     hypothesis = Hypothesis(group, combined([s.detection.log_odds for s in group]), position_m)
     point_m = hypothesis.likely_point_m(target.size_m)
+    size_m = np.mean([s.size_rad * np.linalg.norm(point_m - s.origin_m) for s in group])
+    odd_size = min((math.log(size_m / target.size_m) / SIZE_SPREAD) ** 2 / 2, MOST_SIZE_COST)
     # A fixed cost, not a veto: the other camera's view may be blocked.
     unseen = sum(not hypothesis.seen_by(shot.camera) and bool(shot.view.sees(point_m)) for shot in shots)
-    return Hypothesis(group, hypothesis.log_odds - UNSEEN_COST * min(unseen, 2), position_m)
+    return Hypothesis(group, hypothesis.log_odds - odd_size - UNSEEN_COST * min(unseen, 2), position_m)
 
 
 def suppress(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:

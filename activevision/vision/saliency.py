@@ -37,7 +37,7 @@ def saliency(bgr: Image, hues: Array | None, size_px: float) -> Array:
     correlation = (local @ (wanted / np.linalg.norm(wanted))).astype(np.float32)
     match = 1 - correlation if hues is None else correlation
     blobs = cv2.GaussianBlur(match, (0, 0), sigma) - cv2.GaussianBlur(match, (0, 0), 2.5 * sigma)
-    return np.clip(blobs * 3, 0, 1)
+    return np.tanh(3 * np.maximum(blobs, 0))
 
 
 def peaks(saliency_map: Array, width_px: int, most: int) -> list[tuple[Array, float]]:

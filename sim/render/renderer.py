@@ -44,12 +44,19 @@ class Packed:
             [f.reduceat(self.vertices_m, starts[:, 0]) for f in (np.minimum, np.maximum)], axis=1
         )
         self.corners_m = bounds_m[:, _CORNERS, np.arange(3)]
-        materials = list(dict.fromkeys(mesh.material for mesh in meshes))
-        sizes = [len(material.mipmaps[1]) for material in materials]
-        offsets = dict(zip(materials, itertools.accumulate(sizes, initial=0), strict=False))
-        self.texels = np.concatenate([material.mipmaps[1] for material in materials])
-        self.textures = np.array([(offsets[mesh.material], mesh.material.mipmaps[0]) for mesh in meshes])
-        self.finishes = np.array([(mesh.material.gloss, mesh.material.metal) for mesh in meshes], float)
+        self._materials = [mesh.material for mesh in meshes]
+
+    @cached_property
+    def paint(self) -> tuple[Array, Array, Array]:
+        """Textures, finishes and texels, as `shade` takes them. Depth and labels need none of it."""
+        distinct = list(dict.fromkeys(self._materials))
+        starts = itertools.accumulate((len(material.mipmaps[1]) for material in distinct), initial=0)
+        offsets = dict(zip(distinct, starts, strict=False))
+        return (
+            np.array([(offsets[material], material.mipmaps[0]) for material in self._materials]),
+            np.array([(material.gloss, material.metal) for material in self._materials], float),
+            np.concatenate([material.mipmaps[1] for material in distinct]),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +98,7 @@ class Renderer:
             [[view.world_from_camera, view.position_m[:, None]], [np.eye(4)[3]]]
         )
         turns = view.world_from_camera.T @ self._world_from_mesh[:, :3, :3]
-        surfaces = (packed.faces, packed.attributes, turns, packed.textures, packed.finishes, packed.texels)
+        surfaces = (packed.faces, packed.attributes, turns, *packed.paint)
         bgr = np.empty((view.lens.height_px, view.lens.width_px, 3), np.uint8)
 
         def paint(points: Array, top: int, nearness: Array, nearest: Array) -> None:

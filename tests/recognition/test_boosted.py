@@ -11,7 +11,7 @@ from activevision.errors import InputError
 from activevision.geometry.lens import Lens
 from activevision.geometry.view import View
 from activevision.recognition.boosted.cells import describe
-from activevision.recognition.boosted.channels import Channels
+from activevision.recognition.boosted.channels import Channels, feature_places
 from activevision.recognition.boosted.dictionary import PATCH_PLACES, PATCH_PX, PATCH_STEP_PX, PATCHES_A_GROUP
 from activevision.recognition.boosted.model import SHIPPED, BoostedModel
 from activevision.recognition.boosted.scan import scan_level
@@ -54,7 +54,7 @@ def test_blank_pictures_of_any_shape_hold_nothing(hammer_detector, shape):
 def test_the_cascade_scores_survivors_as_the_plain_forest_does(hammer_detector, from_above):
     model, channels = hammer_detector.model, Channels(cv2.resize(from_above[0], (101, 87)))
     poses, numbers, scores = scan_level(model.scan, channels, model.poses)
-    rows = channels.values[numbers[:, None] + channels.places()[poses]]
+    rows = channels.values[numbers[:, None] + feature_places(channels.height, channels.pitch)[poses]]
     assert len(scores) > 50
     assert_allclose(scores, model.scan.scores(rows), atol=0.15)  # the first leaves are rounded
 

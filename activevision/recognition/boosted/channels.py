@@ -45,21 +45,20 @@ class Channels:
     def __init__(self, bgr: Image) -> None:
         cells = _cells(bgr)
         self.rows, self.columns = (cells.shape[1] + 1) // 2, (cells.shape[2] + 1) // 2
-        self.pitch, self._height = self.columns + _MARGIN, self.rows + _MARGIN + 1
+        self.pitch, self.height = self.columns + _MARGIN, self.rows + _MARGIN + 1
         # Even and odd cells lie in separate planes, because windows step two cells at a time.
-        planes = np.zeros((2, 2, CHANNELS, self._height, self.pitch), np.uint8)
+        planes = np.zeros((2, 2, CHANNELS, self.height, self.pitch), np.uint8)
         start = _MARGIN // 2
         for y, x in np.ndindex(2, 2):
             phase = cells[:, y::2, x::2]
             planes[y, x, :, start : start + phase.shape[1], start : start + phase.shape[2]] = phase
         self.values = planes.ravel()
 
-    def places(self) -> Array:
-        """(poses, features)."""
-        channel, x, y = _STEERED
-        return ((((y & 1) * 2 + (x & 1)) * CHANNELS + channel) * self._height + (y >> 1)) * self.pitch + (
-            x >> 1
-        )
+
+def feature_places(height: int, pitch: int) -> Array:
+    """(poses, features), for `Channels` of this layout."""
+    channel, x, y = _STEERED
+    return ((((y & 1) * 2 + (x & 1)) * CHANNELS + channel) * height + (y >> 1)) * pitch + (x >> 1)
 
 
 def _cells(bgr: Image) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 from activevision.arrays import Array
 from activevision.kernels import kernel
 
+BAND_PX = 3072
+
 
 @kernel
 def gradient_cells(planes: Array, out: Array) -> None:
@@ -16,45 +18,77 @@ def gradient_cells(planes: Array, out: Array) -> None:
     A gradient votes by the cosine of twice its angle, which needs no arctangent.
     """
     bins, height, width = out.shape[0] - 1, planes.shape[1], planes.shape[2]
-    work = np.zeros((7, width), np.float32)
+    pixels, cells = planes.reshape(3, height * width), out.reshape(bins + 1, out.shape[1] * out.shape[2])
     floor = np.float32(math.cos(2.4 * math.pi / bins))
     gain, zero = np.float32(1 / (1 - floor)), np.float32(0)
-    for row in range(out.shape[1]):
-        for half in range(2):
-            y = 2 * row + half
-            a, b, m = work[3 * half, 1:], work[3 * half + 1, 1:], work[3 * half + 2, 1:]
-            for colour in range(3):
-                above, below = planes[colour, max(y - 1, 0), 1:], planes[colour, min(y + 1, height - 1), 1:]
-                left, right = planes[colour, y], planes[colour, y, 2:]
-                for x in range(width - 2):
-                    gx, gy = (
-                        np.float32(right[x]) - np.float32(left[x]),
-                        np.float32(below[x]) - np.float32(above[x]),
-                    )
-                    energy = gx * gx + gy * gy
-                    stronger = (energy > m[x]) | (colour == 0)
-                    a[x], b[x], m[x] = (
-                        (gx if stronger else a[x]),
-                        (gy if stronger else b[x]),
-                        (energy if stronger else m[x]),
-                    )
-            for x in range(width - 2):
-                gx, gy, magnitude = a[x], b[x], np.sqrt(m[x] + np.float32(1e-6))
-                a[x], b[x], m[x] = (gx * gx - gy * gy) / magnitude, (gx + gx) * gy / magnitude, magnitude
-        votes = work[6]
+    # Bands of rows are treated as one long row, which keeps the vector units busy on small crops.
+    rows = max(BAND_PX // width // 2 * 2, 2)
+    a, b, m = (
+        np.zeros(rows * width, np.float32),
+        np.zeros(rows * width, np.float32),
+        np.zeros(rows * width, np.float32),
+    )
+    votes = np.empty(rows * width, np.float32)
+    for top in range(0, 2 * out.shape[1], rows):
+        bottom = min(top + rows, 2 * out.shape[1])
+        first, last = max(top, 1), min(bottom, height - 1)
+        if top == 0:
+            _strongest(pixels, 1, width - 2, 0, width, a[1:], b[1:], m[1:])
+        at = (first - top) * width + 1
+        _strongest(
+            pixels, first * width + 1, (last - first) * width - 2, width, width, a[at:], b[at:], m[at:]
+        )
+        if bottom == height:
+            at = (last - top) * width + 1
+            _strongest(pixels, last * width + 1, width - 2, width, 0, a[at:], b[at:], m[at:])
+        for y in range(bottom - top):
+            for at in (y * width, y * width + width - 1):
+                a[at] = b[at] = m[at] = 0
         for k in range(bins + 1):
+            cos, sin = (
+                np.float32(math.cos(2 * math.pi * k / bins)),
+                np.float32(math.sin(2 * math.pi * k / bins)),
+            )
             if k < bins:
-                cos, sin = (
-                    np.float32(math.cos(2 * math.pi * k / bins)),
-                    np.float32(math.sin(2 * math.pi * k / bins)),
+                for i in range((bottom - top) * width):
+                    votes[i] = gain * max(a[i] * cos + b[i] * sin - m[i] * floor, zero)
+            source = votes if k < bins else m
+            for y in range(0, bottom - top, 2):
+                upper, lower, row = (
+                    source[y * width :],
+                    source[(y + 1) * width :],
+                    cells[k, (top + y) // 2 * out.shape[2] :],
                 )
-                for x in range(width):
-                    upper = max(work[0, x] * cos + work[1, x] * sin - work[2, x] * floor, zero)
-                    votes[x] = gain * (
-                        upper + max(work[3, x] * cos + work[4, x] * sin - work[5, x] * floor, zero)
-                    )
-            else:
-                for x in range(width):
-                    votes[x] = work[2, x] + work[5, x]
-            for x in range(out.shape[2]):
-                out[k, row, x] = votes[2 * x] + votes[2 * x + 1]
+                for x in range(out.shape[2]):
+                    row[x] = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
+
+
+@kernel
+def _strongest(
+    pixels: Array, start: int, count: int, up: int, down: int, a: Array, b: Array, m: Array
+) -> None:
+    """For a run of pixels: the magnitude m, and m times the cosine and the sine of twice the angle."""
+    for i in range(count):
+        best_x = best_y = np.float32(0)
+        best = np.float32(-1)
+        for colour in range(3):
+            at = start + i
+            gx = np.float32(
+                np.int32(pixels[colour, np.uint64(at + 1)]) - np.int32(pixels[colour, np.uint64(at - 1)])
+            )
+            gy = np.float32(
+                np.int32(pixels[colour, np.uint64(at + down)]) - np.int32(pixels[colour, np.uint64(at - up)])
+            )
+            energy = gx * gx + gy * gy
+            best_x, best_y, best = (
+                (gx if energy > best else best_x),
+                (gy if energy > best else best_y),
+                max(energy, best),
+            )
+        magnitude = np.sqrt(best + np.float32(1e-6))
+        inverse = np.float32(1) / magnitude
+        a[i], b[i], m[i] = (
+            (best_x * best_x - best_y * best_y) * inverse,
+            (best_x + best_x) * best_y * inverse,
+            magnitude,
+        )

@@ -1,12 +1,20 @@
 """The first stage: a cascade over every position, scale and pose."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 from activevision.arrays import Array
 from activevision.kernels import in_parallel, kernel
-from activevision.recognition.boosted.channels import POSE_RAD, POSES, STRIDE_PX, WINDOW_PX, Channels
+from activevision.recognition.boosted.channels import (
+    POSE_RAD,
+    POSES,
+    STRIDE_PX,
+    WINDOW_PX,
+    Channels,
+    feature_places,
+)
 from activevision.recognition.boosted.forest import Forest, add_scores
 from activevision.recognition.boosted.windows import Pyramid
 
@@ -70,7 +78,10 @@ def _distinct(windows: Array, most: int) -> Array:
 def levels_for(pyramid: Pyramid, lengths_px: tuple[float, float]) -> list[int]:
     low, high = lengths_px
     return [
-        k for k in range(len(pyramid.levels)) if low / 1.13 <= WINDOW_PX * pyramid.shrink(k) <= high * 1.13
+        k
+        for k in range(len(pyramid.levels))
+        if low / 1.13 <= WINDOW_PX * pyramid.shrink(k) <= high * 1.13
+        and min(pyramid.levels[k].shape[:2]) >= 8
     ]
 
 
@@ -82,9 +93,14 @@ def windows_at(pyramid: Pyramid, level: int, channels: Channels, poses: Array, n
     )
 
 
+@lru_cache(maxsize=32)  # a camera's levels have the same sizes in every frame
+def _node_places(forest: Forest, height: int, pitch: int) -> Array:
+    return feature_places(height, pitch).take(forest.features, axis=1)
+
+
 def scan_level(forest: Forest, channels: Channels, wanted_poses: Array) -> tuple[Array, Array, Array]:
     """Pose, window number and score of the windows that pass every step."""
-    places = np.ascontiguousarray(channels.places()[:, forest.features])
+    places = _node_places(forest, channels.height, channels.pitch)
     leaves = np.clip(np.rint(forest.leaves[:DENSE_TREES] * _LEAF_UNITS), -127, 127).astype(np.int8)
     dense = np.zeros((len(wanted_poses), channels.rows * channels.pitch), np.int16)
     for pose, row in zip(wanted_poses, dense, strict=True):
@@ -96,8 +112,10 @@ def scan_level(forest: Forest, channels: Channels, wanted_poses: Array) -> tuple
         count = min(int(total * share) + LEAST_KEPT, total)
         # The cut is estimated from a sample; ties, as on a blank wall, are broken by order.
         step = max(count // 300, 1)
-        sample = np.sort(scores[::step])
-        kept = np.flatnonzero(scores >= sample[max(len(sample) - count // step, 0)])
+        rank = max(len(scores[::step]) - count // step, 0)
+        kept = np.flatnonzero(
+            scores >= np.partition(scores[::step].astype(np.float32), rank)[rank].astype(scores.dtype)
+        )
         kept = (
             kept if len(kept) < 2 * count else np.sort(kept[np.argsort(-scores[kept], kind="stable")[:count]])
         )

@@ -7,7 +7,14 @@ from numpy.random import Generator
 
 from activevision.arrays import Array
 from activevision.recognition.boosted.cells import describe
-from activevision.recognition.boosted.channels import POSE_RAD, POSES, STRIDE_PX, WINDOW_PX, Channels
+from activevision.recognition.boosted.channels import (
+    POSE_RAD,
+    POSES,
+    STRIDE_PX,
+    WINDOW_PX,
+    Channels,
+    feature_places,
+)
 from activevision.recognition.boosted.detector import (
     CLOSE_PX,
     BoostedDetector,
@@ -77,7 +84,7 @@ def scan_rows(detector: BoostedDetector, picture: Synthetic, rng: Generator) -> 
         here = goal_levels == level
         cells = np.rint(((goals[here, :2] + 0.5) * pyramid.scales[level] - 1) / STRIDE_PX).astype(int)
         columns, lines = np.clip(cells, 0, [channels.columns - 1, channels.rows - 1]).T
-        places = channels.places()
+        places = feature_places(channels.height, channels.pitch)
         positives = channels.values[(lines * channels.pitch + columns)[:, None] + places[goal_poses[here]]]
         rows.append(_labelled(positives, channels.values[numbers[wrong, None] + places[poses[wrong]]]))
     return {"scan": (np.vstack([x for x, _ in rows]), np.concatenate([y for _, y in rows]))}
