@@ -65,8 +65,9 @@ async def find_object(system: System, request: Request, events: Events[Event] | 
 async def _search(system: System, request: Request, events: Events[Event], verdicts: list[Verdict]) -> None:
     """Verdicts are appended as they come, so that they outlive a time-out."""
     first = system.eyes[0].spec
+    start = (await system.eyes[0].poses.current()).pose
     views = survey.plan(
-        [eye.spec for eye in system.eyes], request.region, (await system.eyes[0].poses.current()).pose
+        [eye.spec for eye in system.eyes], request.region, start, request.recogniser.target.size_m
     )
     recognition, inhibition = Recognition(request.recogniser, system.compute), Inhibition()
     # Looking for all of them gains nothing by interrupting the survey.

@@ -17,7 +17,7 @@ from activevision.runtime.protocols import CameraSpec
 from activevision.runtime.system import System
 from activevision.vision.registration import pointing_error
 
-FILLS = (0.55, 0.7, 0.45)  # of the picture, at each look; another zoom gives a second opinion
+FILLS = (0.55, 0.66, 0.78)  # of the picture, at each look; another zoom gives a second opinion
 ACCEPT_LOG_ODDS = 0.0
 SURE_LOG_ODDS, HOPELESS_LOG_ODDS = 3.0, -4.0
 REGISTRATION_COST_S = 0.005

@@ -13,14 +13,17 @@ from activevision.runtime.protocols import CameraSpec
 from activevision.runtime.system import System
 
 PRIORITY = 0
-WIDEST_RAD = math.radians(50)  # any wider, and a tool across the room is too small to propose
+WIDEST_RAD = math.radians(50)
 CONVERGENCE_M = 4.0  # the other cameras look at the point this far along the first one's axis
+# Views narrow until the target would be this long at that distance; recognisers shrink wider pictures.
+TARGET_PX, USEFUL_WIDTH_PX = 50, 1024
 
 
-def plan(cameras: Sequence[CameraSpec], region: Region, start: Pose) -> list[list[Pose]]:
+def plan(cameras: Sequence[CameraSpec], region: Region, start: Pose, size_m: float) -> list[list[Pose]]:
     """For each wide view, every camera's pose. The first view is the corner nearest to `start`."""
     first = cameras[0]
-    hfov_rad = first.reachable(Pose(0, 0, WIDEST_RAD)).hfov_rad
+    fine_enough_rad = size_m / CONVERGENCE_M * min(first.width_px, USEFUL_WIDTH_PX) / TARGET_PX
+    hfov_rad = first.reachable(Pose(0, 0, min(WIDEST_RAD, fine_enough_rad))).hfov_rad
     tiles = region.tiles(first.lens(hfov_rad))
     here = (start.pan_rad, start.tilt_rad)
     views = []

@@ -34,7 +34,7 @@ def _pinhole_for(lens: Lens) -> tuple[Lens, Array]:
 
 @lru_cache(maxsize=2)
 def _grain(count: int) -> Array:
-    """Drawing fresh noise costs a third as much as rendering, so each frame takes a random stretch of this."""
+    """Fresh noise costs a third as much as rendering, so each frame takes a random stretch of this."""
     return np.random.default_rng(0).standard_normal(count, np.float32)
 
 

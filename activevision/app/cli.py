@@ -1,5 +1,6 @@
 """The command line. Commands import their work when they run, so that `--help` answers at once."""
 
+import io
 import signal
 import sys
 from pathlib import Path
@@ -104,7 +105,7 @@ def train(
     data: Data = None,
     examples: Annotated[
         int, Option(min=1000, max=10**9, help="About how many examples to learn from.")
-    ] = 250_000,
+    ] = 150_000,
     up: Annotated[Literal["y", "z"], Option(help="The axis that points up in the mesh files.")] = "z",
     length_m: Annotated[
         float | None,
@@ -207,6 +208,8 @@ def main() -> None:
     # Being terminated must stop the motors just as Ctrl-C does, in a background job too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="activevision")
     except ActiveVisionError as error:

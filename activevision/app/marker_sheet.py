@@ -17,7 +17,8 @@ STEPS = f"""Print at 100%: the black square must be {MARKER_M * 1000:.0f} mm wid
 3. Take 30 or more photos, or a slow video, from all round and from
     several heights. Keep the card and the whole object in view,
     with green all round the object.
-4. Turn the object over and repeat; then any others of its class.
+4. Repeat with its other side up, if it lies down; then with others
+    of its class.
 5. Run:  activevision train NAME FOLDER"""
 
 

@@ -1,6 +1,9 @@
 import json
 import signal
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -24,9 +27,16 @@ def test_green_screen_captures_give_pose_size_and_stance(rng, kind, upright):
     assert (cut.upright, cut.skipped) == (upright, 1)
     assert cut.size_m == pytest.approx(model.size_m.max(), rel=0.2)
     for cutout, (_, axis_rad) in zip(cut.cutouts, shots, strict=True):
-        assert np.cos(cutout.axis_rad - axis_rad) > 0.95
+        assert np.cos(cutout.axis_rad - axis_rad) > 0.99
         blue, green, red, alpha = cutout.bgra.reshape(-1, 4).T.astype(int)
         assert upright or (green - np.maximum(blue, red))[(alpha > 0) & (alpha < 255)].max() <= 1
+
+
+def test_the_example_writes_captures_that_train_accepts(tmp_path):
+    example = Path(__file__).parents[2] / "examples" / "green_screen.py"
+    subprocess.run([sys.executable, example, "mug", tmp_path, "1"], check=True)
+    supply = gather_sources("mug", [str(tmp_path)], [], None, "z", None)
+    assert supply.upright and len(supply.captures.cutouts) >= 14
 
 
 def test_a_video_is_as_good_as_photos(rng, tmp_path):

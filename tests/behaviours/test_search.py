@@ -14,6 +14,7 @@ from activevision.behaviours.findings import Surveyed, Verdict
 from activevision.behaviours.inhibition import HALF_LIFE_S, Inhibition
 from activevision.behaviours.saccade import saccade
 from activevision.behaviours.sensing import open_system
+from activevision.behaviours.survey import plan
 from activevision.errors import DeviceError
 from activevision.geometry.frames import Pose
 from activevision.runtime import clock
@@ -64,6 +65,14 @@ def test_a_rejected_place_is_not_examined_twice(table, hammer_detector):
     hammer = simulation.world.thing("hammer")
     visits = [e for e in events if isinstance(e, Verdict) and lies_on(e.candidate.hypothesis, hammer)]
     assert result.status == "absent" and len(visits) == 1
+
+
+def test_a_small_target_is_surveyed_in_narrower_views(table):
+    rig = table().rig
+    cameras = [gimbal.spec for gimbal in rig.gimbals]
+    large, small = (plan(cameras, rig.region, Pose(0, 0, 1), size_m) for size_m in (0.3, 0.1))
+    assert len(large) == 1 < len(small)
+    assert cameras[0].lens(small[0][0].hfov_rad).focal_px * 0.1 / 4 > 45
 
 
 def test_inhibition_wears_off(table, hammer_detector):

@@ -69,13 +69,10 @@ def _capture(bgr: Image) -> _Capture | None:
     centre_px = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     centre_m = cv2.perspectiveTransform(centre_px[None, None], np.linalg.inv(picture_from_sheet))[0, 0]
     along_x, along_y = (to_picture(centre_m + np.eye(2) * 1e-3) - centre_px) / 1e-3
-    # Across the line of sight the sheet is not foreshortened; the vertical shows at right angles to that.
-    directions, stretches, _ = np.linalg.svd(np.column_stack([along_x, along_y]))
-    up = (
-        directions[:, 1] * -np.sign(directions[1, 1] or 1)
-        if stretches[1] < 0.9 * stretches[0]
-        else np.array([0, -1])
-    )
+    px_per_m = np.linalg.norm(
+        [along_x, along_y], 2
+    )  # across the line of sight, where nothing is foreshortened
+    up = _upward(picture_from_sheet, centre_m, bgr.shape[1::-1])
 
     left, top, width, height = cv2.boundingRect((alpha > 0).astype(np.uint8))
     colours = bgr.astype(np.float32)
@@ -92,12 +89,21 @@ def _capture(bgr: Image) -> _Capture | None:
     )
     return _Capture(
         small.copy(),
-        stretches[0] * small.shape[1] / width,
-        length_px / stretches[0],
+        px_per_m * small.shape[1] / width,
+        length_px / px_per_m,
         math.atan2(*along_x[::-1]),
         math.atan2(*up[::-1]),
         elongation,
     )
+
+
+def _upward(picture_from_sheet: Array, point_m: Array, size_px: tuple[int, ...]) -> Array:
+    """The vertical at a point of the sheet, as a direction in the picture. A rough focal length will do."""
+    focal_px = max(size_px)
+    intrinsics = np.array([[focal_px, 0, size_px[0] / 2], [0, focal_px, size_px[1] / 2], [0, 0, 1]])
+    x_axis, y_axis, _ = np.linalg.solve(intrinsics, picture_from_sheet).T
+    foot, rise = picture_from_sheet @ np.r_[point_m, 1], intrinsics @ np.cross(x_axis, y_axis)
+    return rise[:2] - foot[:2] / foot[2] * rise[2]
 
 
 def _matte(bgr: Image, card_px: Array) -> Array | None:
@@ -120,4 +126,7 @@ def _matte(bgr: Image, card_px: Array) -> Array | None:
     if not islands:
         return None
     largest = max(islands, key=lambda label: stats[label, cv2.CC_STAT_AREA])
-    return alpha * cv2.dilate((labels == largest).astype(np.uint8), np.ones((3, 3)))
+    # The outermost pixels are part screen, and a tinted rim would be a cue that real pictures lack.
+    return cv2.erode(alpha, np.ones((3, 3))) * cv2.dilate(
+        (labels == largest).astype(np.uint8), np.ones((3, 3))
+    )
