@@ -20,9 +20,9 @@ class Aim:
     size_rad: float
     doubt_rad: float  # how far from the ray the object may be, pointing error aside
 
-    def pose(self, camera: CameraSpec, fill: float) -> Pose:
+    def pose(self, camera: CameraSpec, fill: float, slack_rad: float = 0.0) -> Pose:
         """`fill` is the share of the picture's shorter side that the object should span."""
-        field_rad = max(self.size_rad / fill, self.size_rad + 2 * (self.doubt_rad + POINTING_RAD))
+        field_rad = max(self.size_rad / fill, self.size_rad + 2 * (self.doubt_rad + POINTING_RAD + slack_rad))
         hfov_rad = field_rad * camera.width_px / min(camera.width_px, camera.height_px)
         return camera.reachable(Pose(*camera.mount.aim(self.ray), hfov_rad))
 

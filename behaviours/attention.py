@@ -20,7 +20,7 @@ from activevision.runtime.clock import Compute
 from activevision.runtime.messages import Frame
 from activevision.vision.saliency import peaks, saliency
 
-WORTH_A_LOOK_LOG_ODDS = -5.0
+WORTH_A_LOOK_LOG_ODDS = -6.0
 SALIENCY_LOG_ODDS = 0.5  # what a fully salient place adds to a candidate's claim on the gaze
 PEAKS_A_SEARCH = 2  # blobs that the recogniser passed over, examined before saying "absent"
 SALIENCY_COST_S = 0.01

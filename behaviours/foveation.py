@@ -19,7 +19,10 @@ from activevision.vision.registration import pointing_error
 
 FILLS = (0.55, 0.66, 0.78)  # of the picture, at each look; another zoom gives a second opinion
 ACCEPT_LOG_ODDS = 0.0
-SURE_LOG_ODDS, HOPELESS_LOG_ODDS = 3.0, -4.0
+SURE_LOG_ODDS, HOPELESS_LOG_ODDS = 2.5, -3.5
+# Fitted on tuning rooms. The bias is for selection: a search examines the best of many look-alikes.
+CLOSE_WEIGHT, WIDE_WEIGHT, BIAS = 0.75, 0.2, -0.9
+MOST_SACCADES = 3  # for one look
 REGISTRATION_COST_S = 0.005
 
 
@@ -28,26 +31,30 @@ async def examine(
 ) -> tuple[Verdict, list[Hypothesis]]:
     """The verdict, and whatever else the close-ups showed. Call this while holding the gaze."""
     cameras, size_m = [eye.spec for eye in system.eyes], recognition.target.size_m
-    current, opinions, bystanders = candidate.hypothesis, [], []
+    current, bystanders, slack_rad = candidate.hypothesis, [], 0.0
+    opinions: list[float] = []
     for fill in FILLS:
         aims = [aim_at(current, camera, size_m) for camera in cameras]
-        frames, aims = await _fixate(system, current, aims, fill)
+        frames, aims, slack_rad = await _fixate(system, current, aims, fill, slack_rad)
         sizes_px = [aim.size_rad * frame.view.lens.focal_px for aim, frame in zip(aims, frames, strict=True)]
         seen = await recognition.ask(
             frames, [(max(0.35 * size, 32), max(2.2 * size, 48)) for size in sizes_px]
         )
         match = _match(seen, dict(zip((camera.name for camera in cameras), aims, strict=True)), current)
         bystanders += [hypothesis for hypothesis in seen.hypotheses if hypothesis is not match]
-        opinions.append(match.log_odds if match else FAINTEST_LOG_ODDS)
+        # Losing it after a good look may be bad framing, and counts for less than never seeing it.
+        opinions.append(match.log_odds if match else HOPELESS_LOG_ODDS if opinions else FAINTEST_LOG_ODDS)
+        log_odds = (
+            CLOSE_WEIGHT * float(np.mean(opinions)) + WIDE_WEIGHT * candidate.hypothesis.log_odds + BIAS
+        )
         if match is None:
             break
         # A look that loses the range, because one camera missed, keeps the sightings that had it.
         if match.position_m is not None or current.position_m is None or current is candidate.hypothesis:
             current = match
-        log_odds = float(np.mean(opinions))
         if log_odds < HOPELESS_LOG_ODDS or (log_odds > SURE_LOG_ODDS and _well_framed(match, cameras)):
             break
-    final = replace(current, log_odds=float(np.mean(opinions)))
+    final = replace(current, log_odds=log_odds)
     accepted = final.log_odds >= ACCEPT_LOG_ODDS
     if current is candidate.hypothesis:
         reason = f"the close-up shows nothing like a {recognition.target.name}"
@@ -59,17 +66,20 @@ async def examine(
 
 
 async def _fixate(
-    system: System, hypothesis: Hypothesis, aims: list[Aim], fill: float
-) -> tuple[list[Frame], list[Aim]]:
-    """Close-ups, and where the object must be in them. A saccade that lands badly gets one correction."""
-    for _ in range(2):
-        frames = await saccade(
-            system, [aim.pose(eye.spec, fill) for aim, eye in zip(aims, system.eyes, strict=True)]
-        )
+    system: System, hypothesis: Hypothesis, aims: list[Aim], fill: float, slack_rad: float
+) -> tuple[list[Frame], list[Aim], float]:
+    """Close-ups, where the object must be in them, and the room for error that these motors need.
+
+    A saccade that lands badly is corrected, with a field widened by as much as it missed.
+    """
+    for _ in range(MOST_SACCADES):
+        goals = [aim.pose(eye.spec, fill, slack_rad) for aim, eye in zip(aims, system.eyes, strict=True)]
+        frames = await saccade(system, goals)
         aims = await system.compute(partial(_registered, hypothesis, aims, frames), REGISTRATION_COST_S)
-        if not any(map(_landed_badly, aims, frames)):
+        if not (missed_rad := max(map(_bad_landing, aims, frames))):
             break
-    return frames, aims
+        slack_rad = max(slack_rad, missed_rad - POINTING_RAD)
+    return frames, aims, slack_rad
 
 
 def _registered(hypothesis: Hypothesis, aims: Sequence[Aim], frames: Sequence[Frame]) -> list[Aim]:
@@ -77,7 +87,7 @@ def _registered(hypothesis: Hypothesis, aims: Sequence[Aim], frames: Sequence[Fr
     corrected = []
     for aim, frame in zip(aims, frames, strict=True):
         earlier = hypothesis.seen_by(frame.camera.name)
-        if earlier and earlier.shot.view.lens.hfov_rad > frame.pose.hfov_rad:
+        if earlier and earlier.shot.view.lens.hfov_rad > 0.7 * frame.pose.hfov_rad:
             error = pointing_error(earlier.shot.bgr, earlier.shot.view, frame.bgr, frame.view)
             if error is not None:
                 aim = replace(aim, ray=(earlier.ray + error) / np.linalg.norm(earlier.ray + error))
@@ -85,15 +95,14 @@ def _registered(hypothesis: Hypothesis, aims: Sequence[Aim], frames: Sequence[Fr
     return corrected
 
 
-def _landed_badly(aim: Aim, frame: Frame) -> bool:
-    """Whether the object is cut by the picture's edge, though the camera could turn to centre it."""
-    goal = aim.pose(frame.camera, 1)
+def _bad_landing(aim: Aim, frame: Frame) -> float:
+    """How far the camera should turn if the picture's edge cuts the object; otherwise 0."""
+    goal, lens = aim.pose(frame.camera, 1), frame.view.lens
     off_rad = angle_between(
         frame.camera.mount.ray(goal.pan_rad, goal.tilt_rad), frame.view.world_from_camera[:, 2]
     )
-    return off_rad > max(
-        (min(frame.view.lens.vfov_rad, frame.pose.hfov_rad) - aim.size_rad) / 2, POINTING_RAD / 2
-    )
+    room_rad = (min(lens.vfov_rad, lens.hfov_rad) - aim.size_rad) / 2
+    return off_rad if off_rad > max(room_rad, POINTING_RAD / 2) else 0.0
 
 
 def _match(seen: Recognised, aims: dict[str, Aim], sought: Hypothesis) -> Hypothesis | None:

@@ -50,7 +50,7 @@ async def _look(system: System, eye: Eye, goal: Pose) -> Frame:
     before = await eye.frames.current()
     rested_at_s = await move(eye, goal)
     frame = await eye.frames.current()
-    while frame.exposed_at_s < rested_at_s:
+    while frame.exposed_at_s < rested_at_s + SETTLED_S:  # the lens comes to rest after the encoders do
         frame = await eye.frames.next()
     if eye.spec.video_delay_s is None:
         frame = await _caught_up(system, eye, before, frame)

@@ -42,8 +42,12 @@ def failures(result: SearchResult, expect: ExpectTable, things: list[Thing]) -> 
     if expect.count is not None and len(result.objects) != expect.count:
         failed.append(f"expected {expect.count} objects, got {len(result.objects)}")
     for verdict in result.objects:
+        # With worn motors a true bearing is off by degrees, and the scenario says how much it allows.
         errors_m = [
-            error_m(verdict.hypothesis, thing) for thing in things if lies_on(verdict.hypothesis, thing)
+            error
+            for thing in things
+            if (error := error_m(verdict.hypothesis, thing)) <= (expect.max_error_m or 0)
+            or lies_on(verdict.hypothesis, thing)
         ]
         if not errors_m:
             failed.append(f"found something that is no {result.target}")

@@ -20,13 +20,14 @@ WIDTH_RATIO = 1.45  # the paper's 10% would reject many true pairs: sizes are es
 SIZE_RATIO = 3.0  # between the triangulated size and the target's usual one
 POSE_RAD = math.radians(30)
 LEAST_KEYPOINTS, LEAST_KEYPOINT_SCORE = 6, 0.15
+FAINT_LOG_ODDS = -4.0
 SAME_OBJECT = 0.3  # in lengths
 
 # Fitted on tuning rooms; docs/detector.md has the method.
-PRIOR_LOG_ODDS = -5.0
-CORRELATION = 0.7  # of two cameras' errors; the paper's sum assumes 0
+PRIOR_LOG_ODDS = -3.0
+CORRELATION = 0.75  # of two cameras' errors; the paper's sum assumes 0
 SIZE_SPREAD, MOST_SIZE_COST = 0.4, 3.0  # of log(size / usual size), once the range is known
-UNSEEN_COST = 1.0  # for each camera that should have seen the object and did not
+UNSEEN_COST = 2.5  # for each camera that should have seen the object and did not
 
 
 def combined(log_odds: Sequence[float]) -> float:
@@ -64,6 +65,9 @@ def fuse(
 
 def consistent(a: Sighting, b: Sighting, target: Target) -> bool:
     """The epipolar, range, width and pose checks."""
+    weaker, stronger = sorted(sighting.detection.log_odds for sighting in (a, b))
+    if weaker < FAINT_LOG_ODDS and combined([weaker, stronger]) < stronger - UNSEEN_COST:
+        return False  # some faint detection lies on most epipolar lines; it must not place a clear one
     point_m, miss_rad = triangulate([a.origin_m, b.origin_m], [a.ray, b.ray])
     ranges_m = np.linalg.norm([point_m - a.origin_m, point_m - b.origin_m], axis=1)
     if miss_rad > EPIPOLAR_RAD or ranges_m.max() > FARTHEST_M:
@@ -96,7 +100,9 @@ def _hypothesis(group: tuple[Sighting, ...], shots: Sequence[Shot], target: Targ
     position_m = (
         triangulate([s.origin_m for s in group], [s.ray for s in group])[0] if len(group) > 1 else None
     )
-    hypothesis = Hypothesis(group, combined([s.detection.log_odds for s in group]), position_m)
+    log_odds = [s.detection.log_odds for s in group]
+    # Seeing it poorly is no worse than not seeing it.
+    hypothesis = Hypothesis(group, max(combined(log_odds), max(log_odds) - UNSEEN_COST), position_m)
     point_m = hypothesis.likely_point_m(target.size_m)
     size_m = np.mean([s.size_rad * np.linalg.norm(point_m - s.origin_m) for s in group])
     odd_size = min((math.log(size_m / target.size_m) / SIZE_SPREAD) ** 2 / 2, MOST_SIZE_COST)

@@ -45,6 +45,11 @@ def test_an_object_that_one_camera_cannot_see_is_kept():
     assert 0.9 < hypothesis.probability < sight(SHOTS[1], log_odds=5).detection.probability
 
 
+def test_a_faint_detection_does_not_place_a_clear_one():
+    best = fuse(SHOTS[:2], [sight(SHOTS[0], log_odds=6), sight(SHOTS[1], log_odds=-8)], TARGET)[0]
+    assert best.position_m is None and best.probability > 0.9
+
+
 def test_objects_on_one_epipolar_line_are_paired_rightly():
     points_m = [POINT_M, POINT_M + np.array([0, -0.8, 0])]
     fused = fuse(

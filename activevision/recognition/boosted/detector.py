@@ -19,8 +19,9 @@ from activevision.recognition.boosted.scan import best_distinct, scan
 from activevision.recognition.boosted.windows import Pyramid, fronts, moved, outline
 from activevision.recognition.detection import Detection, Target
 
-PROPOSALS, SHORTLIST, FINALISTS = 280, 36, 10
+PROPOSALS, SHORTLIST, FINALISTS = 440, 44, 12
 CLOSE_PX = 72  # from this length on, the front end has detail that the wide model cannot see
+FLAT_LEVELS = 4
 SMALLEST_SHARE = 1 / 32  # of the longest side: bounds the work on large pictures
 _LARGEST_STEP = np.array([0.25, 0.25, 0.35, 0.45])
 
@@ -91,7 +92,7 @@ class BoostedDetector:
 
         with serial_blas():
             # A narrow range of lengths, as in a close-up, holds fewer things worth a look.
-            proposals = self.proposals(pyramid, lengths_px, PROPOSALS // 2 if lengths_px else PROPOSALS)
+            proposals = self.proposals(pyramid, lengths_px, PROPOSALS // 3 if lengths_px else PROPOSALS)
             shortlist = best(self._first_look, proposals, SHORTLIST if self.model.network else FINALISTS)
             if self.model.network:
                 shortlist = best(self._network_look, shortlist, FINALISTS)
@@ -100,8 +101,11 @@ class BoostedDetector:
 
     def _first_look(self, pyramid: Pyramid, windows: Array) -> Array:
         windows, _ = align(self.model.aligners[0], pyramid, windows)
-        features = part_features(self.model.whole, pyramid.crops(windows))
-        return np.column_stack([windows, self.model.wide.scores(features)])
+        crops = pyramid.crops(windows)
+        # Mined negatives all have edges, so the trees never learn that a perfectly flat crop is empty.
+        textured = np.ptp(crops[:, 8:40:2, 36:56:2, 1], axis=(1, 2)) > FLAT_LEVELS
+        scores = self.model.wide.scores(part_features(self.model.whole, crops[textured]))
+        return np.column_stack([windows[textured], scores])
 
     def _network_look(self, pyramid: Pyramid, scored: Array) -> Array:
         outputs = self.model.network.outputs(pyramid.crops(scored[:, :4]))

@@ -9,7 +9,6 @@ forest does not depend on the number of workers.
 import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from itertools import repeat
 
 import numpy as np
 
@@ -46,7 +45,7 @@ def boost(
         columns = np.sort(
             rng.choice(width, min(BLOCK_FEATURES, width), replace=False, p=appeal / appeal.sum())
         )
-        sample = np.vstack(list(executor.map(_gather, groups, rows, repeat(columns, len(groups)))))
+        sample = np.vstack(list(executor.map(_gather, groups, rows, [columns] * len(groups))))
         y = np.concatenate([group_labels[r] for group_labels, r in zip(labels, rows, strict=True)])
         w = np.concatenate(
             [np.maximum(group_weights[r], 1 / rate) for group_weights, r in zip(weights, rows, strict=True)]
@@ -55,9 +54,7 @@ def boost(
             fit, sample, y, w / w.mean(), min(BLOCK_TREES, trees - len(forest)), shrinkage
         ).result()
         block = Forest(columns[block.features].astype(np.int32), block.thresholds, block.leaves)
-        for margin, scores in zip(
-            margins, executor.map(score, groups, repeat(block, len(groups))), strict=True
-        ):
+        for margin, scores in zip(margins, executor.map(score, groups, [block] * len(groups)), strict=True):
             margin += scores
         uses += np.bincount(block.features.ravel(), minlength=width)
         forest += block
