@@ -21,7 +21,7 @@ FILLS = (0.55, 0.66, 0.78)  # of the picture, at each look; another zoom gives a
 ACCEPT_LOG_ODDS = 0.0
 SURE_LOG_ODDS, HOPELESS_LOG_ODDS = 2.5, -3.5
 # Fitted on tuning rooms. The bias is for selection: a search examines the best of many look-alikes.
-CLOSE_WEIGHT, WIDE_WEIGHT, BIAS = 0.75, 0.2, -0.9
+CLOSE_WEIGHT, WIDE_WEIGHT, BIAS = 0.75, 0.2, -0.5
 MOST_SACCADES = 3  # for one look
 REGISTRATION_COST_S = 0.005
 

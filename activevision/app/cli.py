@@ -105,7 +105,7 @@ def train(
     data: Data = None,
     examples: Annotated[
         int, Option(min=1000, max=10**9, help="About how many examples to learn from.")
-    ] = 150_000,
+    ] = 120_000,
     up: Annotated[Literal["y", "z"], Option(help="The axis that points up in the mesh files.")] = "z",
     length_m: Annotated[
         float | None,

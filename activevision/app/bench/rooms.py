@@ -1,5 +1,7 @@
 """The rooms that benchmarks search."""
 
+import gc
+
 import numpy as np
 
 from activevision.app.rigs import VirtualRig
@@ -15,6 +17,7 @@ def hammer_room(
     stock: Stock, seed: int, hammers: int, rig: str = "ptz-pair"
 ) -> tuple[VirtualRig, list[Thing]]:
     """A rig in a fresh workshop, and the true hammers."""
+    gc.collect()  # a finished search lingers in reference cycles, with its room's textures
     rng = np.random.default_rng(seed)
     scene = workshop(rng, stock, [Thing(f"hammer {i}", "hammer", stock.hammer(rng)) for i in range(hammers)])
     return VirtualRig("", seed, built_in_rig(rig, World(scene), Hardware(), seed)), scene.of_kind("hammer")

@@ -22,6 +22,8 @@ from activevision.recognition.detection import Detection, Target
 PROPOSALS, SHORTLIST, FINALISTS = 440, 44, 12
 CLOSE_PX = 72  # from this length on, the front end has detail that the wide model cannot see
 FLAT_LEVELS = 4
+WORTH_ANOTHER_LOOK = -8.0  # the sum of four raw scores
+_NUDGES = np.array([[0, 0, -0.06, 0.03], [0, 0, 0.06, -0.03]])
 SMALLEST_SHARE = 1 / 32  # of the longest side: bounds the work on large pictures
 _LARGEST_STEP = np.array([0.25, 0.25, 0.35, 0.45])
 
@@ -97,7 +99,20 @@ class BoostedDetector:
             if self.model.network:
                 shortlist = best(self._network_look, shortlist, FINALISTS)
             halves = in_parallel(partial(self._last_look, pyramid), np.array_split(shortlist[:, :4], 2))
-        return Finalists(*map(np.vstack, zip(*halves, strict=True)))
+            finalists = Finalists(*map(np.vstack, zip(*halves, strict=True)))
+            self._look_again(pyramid, finalists)
+        return finalists
+
+    def _look_again(self, pyramid: Pyramid, finalists: Finalists) -> None:
+        """Average the best large finalists' scores over further alignments: a poor one costs dearly."""
+        totals = np.where(finalists.large, finalists.scores[:, :4].sum(1), -np.inf)
+        best = [index for index in np.argsort(-totals)[:3] if totals[index] > WORTH_ANOTHER_LOOK]
+        if not best:
+            return
+        windows, shapes, scores = self._last_look(pyramid, finalists.windows[best])
+        nudged = in_parallel(lambda nudge: self._last_look(pyramid, moved(windows, nudge))[2], _NUDGES)
+        finalists.windows[best], finalists.shapes[best] = windows, shapes
+        finalists.scores[best] = np.mean([finalists.scores[best], scores, *nudged], axis=0)
 
     def _first_look(self, pyramid: Pyramid, windows: Array) -> Array:
         windows, _ = align(self.model.aligners[0], pyramid, windows)

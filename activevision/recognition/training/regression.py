@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from activevision.arrays import Array
+from activevision.kernels import serial_blas
 from activevision.recognition.training.chunks import Table
 
 RIDGE = 150.0  # for each example, against features that span 0 to 255
@@ -14,11 +15,12 @@ RIDGE = 150.0  # for each example, against features that span 0 to 255
 def fit_aligner(tables: Sequence[Table]) -> Array:
     """Ridge regression, summed chunk by chunk. The last row is the constant."""
     gram, moments, count = np.zeros((1, 1)), np.zeros((1, 1)), 0
-    for table in tables:
-        x = np.pad(table.features().astype(float), ((0, 0), (0, 1)), constant_values=1)
-        gram, moments, count = gram + x.T @ x, moments + x.T @ table.targets(), count + len(x)
-    penalty = np.r_[np.full(len(gram) - 1, RIDGE * (count + 20_000)), 0]
-    return np.linalg.solve(gram + np.diag(penalty), moments).astype(np.float32)
+    with serial_blas():  # rounding depends on the number of threads, and the model must not
+        for table in tables:
+            x = np.pad(table.features().astype(float), ((0, 0), (0, 1)), constant_values=1)
+            gram, moments, count = gram + x.T @ x, moments + x.T @ table.targets(), count + len(x)
+        penalty = np.r_[np.full(len(gram) - 1, RIDGE * (count + 20_000)), 0]
+        return np.linalg.solve(gram + np.diag(penalty), moments).astype(np.float32)
 
 
 def fit_logistic(inputs: Array, true: Array) -> Array:
