@@ -17,7 +17,7 @@ from activevision.sim.render.raster import NEAR_M, rasterise, transform
 from activevision.sim.render.shading import shade
 from activevision.sim.scene import Scene
 
-BAND_SAMPLES = 160_000  # a band's two buffers stay in the processor's cache
+BAND_SAMPLES = 80_000  # a band's two buffers stay in the processor's cache
 LAMP_DISTANCE = 12  # in radii of the scene: far enough for parallel shadows
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 
