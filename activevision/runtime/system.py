@@ -24,9 +24,15 @@ class Eye:
 
     def __init__(self, camera: Camera) -> None:
         self.camera, self.spec = camera, camera.spec
-        silent = f"camera {self.spec.name!r} sent no {{}} for {SILENCE_S:.0f} s; check its power and network"
-        self.poses: Latest[PoseReading] = Latest(SILENCE_S, silent.format("position"))
-        self.frames: Latest[Frame] = Latest(SILENCE_S, silent.format("video"))
+
+        def silent(stream: str) -> str:
+            return (
+                f"camera {self.spec.name!r} sent no {stream} for {SILENCE_S:.0f} s;"
+                " check its power and network"
+            )
+
+        self.poses: Latest[PoseReading] = Latest(SILENCE_S, silent("position"))
+        self.frames: Latest[Frame] = Latest(SILENCE_S, silent("video"))
 
 
 class System:

@@ -75,6 +75,13 @@ def test_a_small_target_is_surveyed_in_narrower_views(table):
     assert cameras[0].lens(small[0][0].hfov_rad).focal_px * 0.1 / 4 > 45
 
 
+def test_a_cameras_name_may_hold_braces(table, hammer_detector):
+    simulation = table(rig="ptz")
+    (gimbal,) = simulation.rig.gimbals
+    gimbal.spec = replace(gimbal.spec, name="bay {north}")
+    assert as_json(run(simulation, hammer_detector), {})["objects"][0]["camera"] == "bay {north}"
+
+
 def test_inhibition_wears_off(table, hammer_detector):
     hypothesis = run(table(), hammer_detector).objects[0].hypothesis
 
