@@ -64,7 +64,7 @@ def fuse(
 
 
 def consistent(a: Sighting, b: Sighting, target: Target) -> bool:
-    """The epipolar, range, width and pose checks."""
+    """The strength, epipolar, range, width and pose checks."""
     weaker, stronger = sorted(sighting.detection.log_odds for sighting in (a, b))
     if weaker < FAINT_LOG_ODDS and combined([weaker, stronger]) < stronger - UNSEEN_COST:
         return False  # some faint detection lies on most epipolar lines; it must not place a clear one

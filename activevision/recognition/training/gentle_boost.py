@@ -2,7 +2,7 @@
 
 With gradient -y w and hessian w, XGBoost's leaves are weighted means of y, which is GentleBoost. Most
 examples soon weigh next to nothing, so each block of trees is fitted to a fresh sample drawn in
-proportion to weight. Scoring and sampling run where the chunks are; every draw has its own seed, so the
+proportion to weight. Workers score the chunks and gather the sample, but all draws are made here, so the
 forest does not depend on the number of workers.
 """
 
