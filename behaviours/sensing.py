@@ -9,7 +9,7 @@ from dataclasses import astuple
 import numpy as np
 import trio
 
-from activevision.geometry.frames import Pose
+from activevision.geometry.frames import Pose, wrapped
 from activevision.runtime.clock import Compute
 from activevision.runtime.messages import Frame, PoseReading
 from activevision.runtime.protocols import Head
@@ -38,7 +38,7 @@ async def open_system(head: Head, compute: Compute) -> AsyncIterator[System]:
 
 
 def close_to(a: Pose, b: Pose, angle_rad: float, zoom: float) -> bool:
-    turn_rad = max(abs(math.remainder(a.pan_rad - b.pan_rad, math.tau)), abs(a.tilt_rad - b.tilt_rad))
+    turn_rad = max(abs(wrapped(a.pan_rad - b.pan_rad)), abs(a.tilt_rad - b.tilt_rad))
     return turn_rad <= angle_rad and abs(math.log(a.hfov_rad / b.hfov_rad)) <= zoom
 
 
@@ -73,7 +73,7 @@ def _pose_at(history: deque[PoseReading], time_s: float) -> Pose:
                 else 0
             )
             step = np.subtract(astuple(later.pose), astuple(earlier.pose))
-            step[0] = math.remainder(step[0], math.tau)
+            step[0] = wrapped(step[0])
             return Pose(*(astuple(earlier.pose) + share * step).tolist())
         later = earlier
     return later.pose

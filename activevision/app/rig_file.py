@@ -2,6 +2,7 @@
 
 import math
 import os
+from dataclasses import replace
 from typing import Annotated, Self
 
 import numpy as np
@@ -50,9 +51,9 @@ class CameraTable(Table):
                 f"the variable that password_env names for camera {name!r} is not set;"
                 f" export it with the password"
             )
-        address = Address.parse(self.url, os.environ[self.password_env] if self.password_env else None)
-        if not address.password:
-            address = Address.parse(self.url, os.environ.get(self.password_env or PASSWORD_ENV, ""))
+        address = Address.parse(self.url)
+        if self.password_env or not address.password:
+            address = replace(address, password=os.environ.get(self.password_env or PASSWORD_ENV, ""))
         if address.scheme != "vapix":
             raise InputError(
                 f"camera {name!r} needs a URL that starts with vapix://, the only protocol driven so far"

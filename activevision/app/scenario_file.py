@@ -81,6 +81,10 @@ class Scenario(Table):
     event: list[EventTable] = Field(default=[], max_length=200)
     search: list[SearchStep] = Field(default=[], max_length=200)
 
+    def events_of(self, search: int) -> list[EventTable]:
+        """In order of time."""
+        return sorted((event for event in self.event if event.search == search), key=lambda event: event.at_s)
+
     @model_validator(mode="after")
     def _references(self) -> Self:
         names = [thing.name for thing in self.object]

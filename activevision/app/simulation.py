@@ -43,7 +43,7 @@ class Simulation:
     async def play(self, search: int) -> None:
         """The events of one search, timed from now."""
         started_s = trio.current_time()
-        for event in sorted((e for e in self.scenario.event if e.search == search), key=lambda e: e.at_s):
+        for event in self.scenario.events_of(search):
             await trio.sleep_until(started_s + event.at_s)
             self.apply(event, trio.current_time())
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from activevision.geometry.frames import direction, mount_from_camera
+from activevision.geometry.frames import direction, mount_from_camera, wrapped
 from activevision.geometry.lens import Lens
 
 # An object cut by one view's edge is whole in its neighbour if it is under a seventh of a view long.
@@ -23,7 +23,7 @@ class Region:
     def unwrapped(self, pan_rad: float) -> float:
         """The same pan, on the turn nearest to this region."""
         middle_rad = sum(self.pan_rad) / 2
-        return middle_rad + math.remainder(pan_rad - middle_rad, math.tau)
+        return middle_rad + wrapped(pan_rad - middle_rad)
 
     def nearest(self, pan_rad: float, tilt_rad: float) -> tuple[float, float]:
         pan_rad = self.unwrapped(pan_rad)

@@ -70,12 +70,7 @@ def run(settings: Settings) -> Figures:
     stages = {name: [room.stages[name] for room in rooms] for name in STAGES}
     figures: Figures = {"rooms": len(rooms), "hammers": sum(case.objects for case in stages["foveated"])}
     for name, cases in stages.items():
-        low, high = scoring.interval(cases, scoring.average_precision)
-        figures |= {
-            f"ap_{name}": scoring.average_precision(cases),
-            f"ap_{name}_low": low,
-            f"ap_{name}_high": high,
-        }
+        figures |= scoring.precision_figures(f"ap_{name}", cases)
     false_found = [room.found for room in rooms if not room.stages["foveated"].objects]
     errors_m = [error for room in rooms for error in room.errors_m]
     stated, true, counts = scoring.reliability(stages["foveated"])

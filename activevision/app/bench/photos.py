@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from activevision.app.bench.scoring import Scored, average_precision, interval, judge
+from activevision.app.bench.scoring import Scored, average_precision, judge, precision_figures
 from activevision.app.bench.settings import Figures, Settings
 from activevision.arrays import Array
 from activevision.errors import InputError
@@ -46,11 +46,8 @@ def run(settings: Settings) -> Figures:
         cases.append(judge([detection.log_odds for detection in detections], hits, len(boxes)))
         if group not in TUNING_GROUPS:
             untouched.append(cases[-1])
-    low, high = interval(cases, average_precision)
     return {
         "photos": len(cases),
-        "ap": average_precision(cases),
-        "ap_low": low,
-        "ap_high": high,
+        **precision_figures("ap", cases),
         "ap_untouched_groups": average_precision(untouched),
     }

@@ -1,6 +1,6 @@
 """Precision, recall and reliability of scored detections."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,11 +45,11 @@ def average_precision(cases: Sequence[Scored]) -> float:
     return float(precision @ np.diff(recall, prepend=0))
 
 
-def interval(cases: Sequence[Scored], figure: Callable[[Sequence[Scored]], float]) -> tuple[float, float]:
-    """A 95% bootstrap interval, resampling whole cases."""
+def precision_figures(name: str, cases: Sequence[Scored]) -> dict[str, float]:
+    """Average precision under `name`, and its 95% bootstrap interval, resampling whole cases."""
     draws = np.random.default_rng(0).integers(len(cases), size=(1000, len(cases)))
-    low, high = np.percentile([figure([cases[i] for i in draw]) for draw in draws], [2.5, 97.5])
-    return float(low), float(high)
+    low, high = np.percentile([average_precision([cases[i] for i in draw]) for draw in draws], [2.5, 97.5])
+    return {name: average_precision(cases), f"{name}_low": float(low), f"{name}_high": float(high)}
 
 
 def reliability(cases: Sequence[Scored]) -> tuple[Array, Array, Array]:

@@ -42,7 +42,7 @@ def run(rig_name: str | None, scenario: Path | None, seed: int | None, port: int
     virtual, login = simulated_rig(rig_name, scenario, seed), Login(scheme, os.environ.get(PASSWORD_ENV, ""))
     simulation = virtual.simulation
     assert simulation
-    for event in sorted((e for e in simulation.scenario.event if e.search == 1), key=lambda e: e.at_s):
+    for event in simulation.scenario.events_of(1):
         simulation.apply(event, event.at_s)
     with serve_vapix(virtual.rig.gimbals, login, port) as ports:
         print(rig_file_text(virtual.rig, ports, login), flush=True)

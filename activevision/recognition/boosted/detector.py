@@ -90,7 +90,7 @@ class BoostedDetector:
             scored = np.vstack(
                 in_parallel(partial(look, pyramid), np.array_split(windows, len(windows) // 48 * 2 + 2))
             )
-            return scored[best_distinct(np.ascontiguousarray(scored[:, :4]), scored[:, 4], most)]
+            return scored[best_distinct(scored[:, :4], scored[:, 4], most)]
 
         with serial_blas():
             # A narrow range of lengths, as in a close-up, holds fewer things worth a look.

@@ -152,4 +152,4 @@ def scan(forest: Forest, poses: Array, pyramid: Pyramid, lengths_px: tuple[float
         return np.column_stack([windows_at(pyramid, level, channels, found_poses, numbers), scores])
 
     found = np.vstack([np.empty((0, 5)), *in_parallel(one, levels_for(pyramid, lengths_px))])
-    return found[best_distinct(np.ascontiguousarray(found[:, :4]), found[:, 4], most), :4]
+    return found[best_distinct(found[:, :4], found[:, 4], most), :4]
