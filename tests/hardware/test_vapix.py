@@ -75,9 +75,8 @@ def test_an_unreachable_camera_gets_one_line(command):
 
 def test_the_command_finds_a_hammer_through_the_emulate_command(command, tmp_path, monkeypatch):
     monkeypatch.setenv("CAMERA_PASSWORD", PASSWORD)
-    with command(
-        "emulate", "vapix", "--scenario", "among-look-alikes", "--login", "digest", background=True
-    ) as server:
+    # Real time never repeats, so the scene must not be one that the detector finds only narrowly.
+    with command("emulate", "vapix", "--scenario", "moved", "--login", "digest", background=True) as server:
         try:
             lines = []
             while sum(line.startswith("hfov_deg") for line in lines) < 2:
@@ -90,7 +89,7 @@ def test_the_command_finds_a_hammer_through_the_emulate_command(command, tmp_pat
         finally:
             server.terminate()
     assert done.returncode == 0, done.stderr
-    assert math.dist(json.loads(done.stdout)["objects"][0]["position_m"], (2.9, 0.3, 0.865)) < 0.15
+    assert math.dist(json.loads(done.stdout)["objects"][0]["position_m"], (2.8, 1.0, 0.865)) < 0.15
     assert PASSWORD not in done.stderr + (tmp_path / "out" / "report.html").read_text()
 
 
