@@ -71,7 +71,5 @@ def _saliency_at(salient: Array, sighting: Sighting | None) -> float:
 
 
 def _blob(shot: Shot, pixel: Array, size_px: float) -> Hypothesis:
-    detection = Detection(
-        WORTH_A_LOOK_LOG_ODDS, np.r_[pixel - size_px / 2, pixel + size_px / 2], pixel, size_px
-    )
+    detection = Detection.around(pixel, size_px, WORTH_A_LOOK_LOG_ODDS)
     return Hypothesis((Sighting(shot, detection),), WORTH_A_LOOK_LOG_ODDS)

@@ -6,6 +6,9 @@ from typing import Literal
 from activevision.arrays import Array
 from activevision.geometry.frames import Mount
 from activevision.recognition.sighting import Hypothesis, Shot, Sighting
+from activevision.runtime.stereo import Depth, Fixation
+from activevision.vision.layers import Peak
+from activevision.vision.segmentation import Segment
 
 Status = Literal["found", "absent", "incomplete"]
 
@@ -36,6 +39,25 @@ class Surveyed:
 
 
 @dataclass(frozen=True, eq=False)
+class Attended:
+    """One cycle of a stereo head's attention."""
+
+    depth: Depth
+    hue: Array
+    peaks: list[Peak]
+
+
+@dataclass(frozen=True, eq=False)
+class Fixated:
+    """How a stereo head came to its close-up."""
+
+    attended: Attended
+    steps: list[Fixation]
+    disparity_px: Array  # of the foveal pair, reduced
+    segment: Segment | None
+
+
+@dataclass(frozen=True, eq=False)
 class Verdict:
     """One candidate has been examined."""
 
@@ -44,6 +66,7 @@ class Verdict:
     hypothesis: Hypothesis
     accepted: bool
     reason: str
+    fixated: Fixated | None = None
 
     @property
     def close_up(self) -> Shot:

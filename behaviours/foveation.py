@@ -8,6 +8,7 @@ import numpy as np
 
 from activevision.behaviours.aiming import POINTING_RAD, Aim, aim_at
 from activevision.behaviours.findings import Candidate, Recognised, Verdict
+from activevision.behaviours.ledger import SURE_LOG_ODDS, posterior
 from activevision.behaviours.recognition import FAINTEST_LOG_ODDS, Recognition
 from activevision.behaviours.saccade import saccade
 from activevision.geometry.frames import angle_between
@@ -19,9 +20,7 @@ from activevision.vision.registration import pointing_error
 
 FILLS = (0.55, 0.66, 0.78)  # of the picture, at each look; another zoom gives a second opinion
 ACCEPT_LOG_ODDS = 0.0
-SURE_LOG_ODDS, HOPELESS_LOG_ODDS = 2.5, -3.5
-# Fitted on tuning rooms. The bias is for selection: a search examines the best of many look-alikes.
-CLOSE_WEIGHT, WIDE_WEIGHT, BIAS = 0.75, 0.2, -0.5
+HOPELESS_LOG_ODDS = -3.5
 MOST_SACCADES = 3  # for one look
 REGISTRATION_COST_S = 0.005
 
@@ -44,9 +43,7 @@ async def examine(
         bystanders += [hypothesis for hypothesis in seen.hypotheses if hypothesis is not match]
         # Losing it after a good look may be bad framing, and counts for less than never seeing it.
         opinions.append(match.log_odds if match else HOPELESS_LOG_ODDS if opinions else FAINTEST_LOG_ODDS)
-        log_odds = (
-            CLOSE_WEIGHT * float(np.mean(opinions)) + WIDE_WEIGHT * candidate.hypothesis.log_odds + BIAS
-        )
+        log_odds = posterior(opinions, candidate.hypothesis.log_odds)
         if match is None:
             break
         # A look that loses the range, because one camera missed, keeps the sightings that had it.

@@ -14,8 +14,8 @@ class Inhibition:
     def __init__(self) -> None:
         self._radii: dict[Place, float] = {}
 
-    def add(self, hypothesis: Hypothesis) -> None:
-        self._radii[Place.of(hypothesis)] = FIRST_RADIUS
+    def add(self, hypothesis: Hypothesis, radius: float = FIRST_RADIUS) -> None:
+        self._radii[Place.of(hypothesis)] = radius
 
     def covers(self, hypothesis: Hypothesis) -> bool:
         place = Place.of(hypothesis)

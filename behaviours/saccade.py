@@ -27,6 +27,7 @@ async def saccade(system: System, goals: Sequence[Pose]) -> list[Frame]:
 
 async def move(eye: Eye, goal: Pose) -> float:
     """Return when the camera came to rest. Its position says so; cameras' status flags often lie."""
+    eye.commanded_at_s = trio.current_time()
     await eye.camera.start_move(goal)
     started_s = trio.current_time()
     while True:

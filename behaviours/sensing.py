@@ -16,7 +16,6 @@ from activevision.runtime.protocols import Head
 from activevision.runtime.system import Eye, System
 
 POSE_HZ = 20
-USUAL_DELAY_S = 0.25
 STILL_RAD, STILL_ZOOM = math.radians(0.03), 0.003
 
 
@@ -27,9 +26,12 @@ async def open_system(head: Head, compute: Compute) -> AsyncIterator[System]:
     try:
         async with trio.open_nursery() as nursery:
             for eye in system.eyes:
-                history: deque[PoseReading] = deque(maxlen=6 * POSE_HZ)
-                nursery.start_soon(_read_poses, eye, history)
-                nursery.start_soon(_read_video, eye, history)
+                nursery.start_soon(_read_poses, eye)
+                nursery.start_soon(_read_video, eye)
+            if system.stereo:
+                from activevision.behaviours.binocular.sensing import run_stereo  # filterpy is slow to import
+
+                nursery.start_soon(run_stereo, system.stereo, system.eyes[0], compute)
             yield system
             nursery.cancel_scope.cancel()
     except BaseException:
@@ -42,25 +44,24 @@ def close_to(a: Pose, b: Pose, angle_rad: float, zoom: float) -> bool:
     return turn_rad <= angle_rad and abs(math.log(a.hfov_rad / b.hfov_rad)) <= zoom
 
 
-async def _read_poses(eye: Eye, history: deque[PoseReading]) -> None:
+async def _read_poses(eye: Eye) -> None:
     resting: PoseReading | None = None
     while True:
         pose, now_s = await eye.camera.read_pose(), trio.current_time()
         # Compared with where the rest began, so that a slow creep is not taken for stillness.
         if resting is None or not close_to(pose, resting.pose, STILL_RAD, STILL_ZOOM):
             resting = PoseReading(pose, now_s, now_s)
-        history.append(PoseReading(pose, now_s, resting.read_at_s))
-        eye.poses.publish(history[-1])
+        eye.history.append(PoseReading(pose, now_s, resting.read_at_s))
+        eye.poses.publish(eye.history[-1])
         await trio.sleep(1 / POSE_HZ)
 
 
-async def _read_video(eye: Eye, history: deque[PoseReading]) -> None:
+async def _read_video(eye: Eye) -> None:
     await eye.poses.current()
-    delay_s = USUAL_DELAY_S if eye.spec.video_delay_s is None else eye.spec.video_delay_s
     while True:
         develop = await eye.camera.next_picture()
-        exposed_at_s = trio.current_time() - delay_s
-        eye.frames.publish(Frame(eye.spec, exposed_at_s, _pose_at(history, exposed_at_s), develop))
+        exposed_at_s = trio.current_time() - eye.delay_s
+        eye.frames.publish(Frame(eye.spec, exposed_at_s, _pose_at(eye.history, exposed_at_s), develop))
 
 
 def _pose_at(history: deque[PoseReading], time_s: float) -> Pose:

@@ -12,6 +12,11 @@ from activevision.sim.gimbal import Gimbal
 COMMAND_S = 0.01  # a round trip on a local network
 
 
+async def next_frame_s(rate_hz: float) -> float:
+    await trio.sleep_until(math.floor(trio.current_time() * rate_hz + 1.001) / rate_hz)
+    return trio.current_time()
+
+
 class SimulatedCamera:
     def __init__(self, gimbal: Gimbal) -> None:
         self.spec, self._gimbal = gimbal.spec, gimbal
@@ -29,6 +34,4 @@ class SimulatedCamera:
         return self._gimbal.reading(trio.current_time())
 
     async def next_picture(self) -> Callable[[], Image]:
-        rate_hz = self._gimbal.hardware.frame_hz
-        await trio.sleep_until(math.floor(trio.current_time() * rate_hz + 1.001) / rate_hz)
-        return self._gimbal.picture(trio.current_time())
+        return self._gimbal.picture(await next_frame_s(self._gimbal.hardware.frame_hz))

@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from activevision.arrays import Image
+from activevision.arrays import Array, Image
 from activevision.geometry.frames import Pose
-from activevision.geometry.lens import magnification, magnified
+from activevision.geometry.lens import Lens, magnification, magnified
 from activevision.geometry.view import View
 from activevision.runtime.protocols import CameraSpec
 from activevision.sim.motors import Axis
-from activevision.sim.sensor import EXPOSURE_S, Scenery, photograph
+from activevision.sim.sensor import EXPOSURE_S, Remembering, Scenery, photograph
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Gimbal:
         seed: tuple[int, ...],
     ) -> None:
         self.spec, self.hardware = spec, hardware
-        self._scenery_at, self._seed, self._rng = scenery_at, seed, np.random.default_rng(seed)
+        self.scenery_at, self._seed, self._rng = scenery_at, seed, np.random.default_rng(seed)
+        self._memory = Remembering()
         limits = (math.radians(hardware.speed_deg_s), math.radians(hardware.acceleration_deg_s2))
         self._encoders = [Axis(start.pan_rad, *limits), Axis(start.tilt_rad, *limits)]
         self._optics = [Axis(start.pan_rad, *limits), Axis(start.tilt_rad, *limits)]
@@ -76,11 +77,21 @@ class Gimbal:
         pan_rad, tilt_rad = (axis.state(time_s)[0] for axis in self._optics)
         return self.spec.view(Pose(pan_rad, tilt_rad, self.reading(time_s).hfov_rad))
 
+    def smear_px(self, time_s: float, lens: Lens) -> Array:
+        pan_speed, tilt_speed = (axis.state(time_s)[1] for axis in self._optics)
+        return np.array([pan_speed, -tilt_speed]) * EXPOSURE_S * lens.focal_px
+
     def picture(self, delivered_at_s: float) -> Callable[[], Image]:
         """The frame that arrives at this time. It is rendered when called, as things were at its exposure."""
         time_s = delivered_at_s - self.hardware.video_delay_s
         view = self.true_view(time_s)
-        pan_speed, tilt_speed = (axis.state(time_s)[1] for axis in self._optics)
-        smear_px = np.array([pan_speed, -tilt_speed]) * EXPOSURE_S * view.lens.focal_px
+        smear_px = self.smear_px(time_s, view.lens)
         rng = np.random.default_rng([*self._seed, round(delivered_at_s * 1000)])
-        return partial(photograph, self._scenery_at(time_s), view, smear_px, self.hardware.noise, rng)
+        return partial(
+            photograph,
+            partial(self._memory.picture, self.scenery_at(time_s)),
+            view,
+            smear_px,
+            self.hardware.noise,
+            rng,
+        )

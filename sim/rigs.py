@@ -5,49 +5,83 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from activevision.arrays import Image
+from activevision.arrays import Array, Image
 from activevision.geometry.frames import Mount, Pose
 from activevision.geometry.region import Region
 from activevision.runtime.protocols import CameraSet, CameraSpec, Head
 from activevision.sim.camera import SimulatedCamera
 from activevision.sim.gimbal import Gimbal, Hardware
 from activevision.sim.photograph import Photograph
-from activevision.sim.workshop import EYE_M, REGION, WIDE
+from activevision.sim.sites import SITES, WIDE, Site
+from activevision.sim.stereo_head import WIDE_LENS, SimulatedBinocular, SimulatedNeck, StereoGimbal
 from activevision.sim.world import World
 
-POSITIONS_M = {"ptz": {"camera": EYE_M}, "ptz-pair": {"left": EYE_M, "right": EYE_M * [1, -1, 1]}}
+STEREO_HEAD = "stereo-head"
+# By rig and camera, from the site's first camera.
+OFFSETS_M: dict[str, dict[str, tuple[float, float, float]]] = {
+    "ptz": {"camera": (0, 0, 0)},
+    "ptz-pair": {"left": (0, 0, 0), "right": (0, -0.9, 0)},
+    STEREO_HEAD: {"head": (0, 0, 0)},
+}
 REACH = Region((math.radians(-170), math.radians(170)), (math.radians(-90), math.radians(30)))
 NARROWEST_RAD, DISTORTION = math.radians(2.8), -0.1
+# A research head: quick, precise, and with cameras on a cable rather than a network.
+HEAD_HARDWARE = Hardware(
+    speed_deg_s=200,
+    acceleration_deg_s2=1500,
+    backlash_deg=0.02,
+    pointing_error_deg=0.01,
+    video_delay_s=0.04,
+    frame_hz=20,
+)
 
 
 @dataclass(frozen=True)
 class SimulatedRig:
     gimbals: list[Gimbal]
     region: Region
+    stereo: StereoGimbal | None = None
 
     @property
     def head(self) -> Head:
+        if self.stereo:
+            return CameraSet([SimulatedNeck(self.stereo)], SimulatedBinocular(self.stereo))
         return CameraSet([SimulatedCamera(gimbal) for gimbal in self.gimbals])
 
 
-def built_in_rig(name: str, world: World, hardware: Hardware, seed: int) -> SimulatedRig:
+def usual_hardware(name: str) -> Hardware:
+    return HEAD_HARDWARE if name == STEREO_HEAD else Hardware()
+
+
+def positions_m(name: str, site: Site) -> dict[str, Array]:
+    return {camera: site.eye_m + np.array(offset_m) for camera, offset_m in OFFSETS_M[name].items()}
+
+
+def built_in_rig(
+    name: str, world: World, hardware: Hardware, seed: int, site: Site = SITES["workshop"]
+) -> SimulatedRig:
+    stereo = name == STEREO_HEAD
+    lens = WIDE_LENS if stereo else replace(WIDE, distortion=DISTORTION)
     gimbals = []
-    for index, (camera, position_m) in enumerate(POSITIONS_M[name].items()):
-        size = (WIDE.width_px, WIDE.height_px)
+    for index, (camera, position_m) in enumerate(positions_m(name, site).items()):
         spec = CameraSpec(
             camera,
-            *size,
-            WIDE.hfov_rad,
-            NARROWEST_RAD,
+            lens.width_px,
+            lens.height_px,
+            lens.hfov_rad,
+            lens.hfov_rad if stereo else NARROWEST_RAD,
             REACH,
             Mount(position_m),
-            DISTORTION,
+            lens.distortion,
             hardware.video_delay_s,
         )
         gimbals.append(
-            Gimbal(spec, hardware, world.scenery_at, Pose(0, math.radians(-25), WIDE.hfov_rad), (seed, index))
+            Gimbal(spec, hardware, world.scenery_at, Pose(0, math.radians(-25), lens.hfov_rad), (seed, index))
         )
-    return SimulatedRig(gimbals, REGION)
+    range_m = math.dist(site.eye_m, site.table_m)
+    return SimulatedRig(
+        gimbals, site.region, StereoGimbal(gimbals[0], (seed, 1), range_m) if stereo else None
+    )
 
 
 def photograph_rig(bgr: Image, hardware: Hardware, seed: int) -> SimulatedRig:

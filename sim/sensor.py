@@ -10,13 +10,48 @@ import numpy as np
 from numpy.random import Generator
 
 from activevision.arrays import Array, Image
-from activevision.geometry.lens import Lens
+from activevision.geometry.lens import Lens, magnified
 from activevision.geometry.view import View
 
 Scenery = Callable[[View], Image]  # through a pinhole
 
 EXPOSURE_S = 1 / 60
 GREY_LEVEL, MOST_GAIN = 115.0, 4.0
+
+
+class Remembering:
+    """A still scene need be rendered only once for a camera that stands still, or turns within a margin."""
+
+    def __init__(self, margin_px: int = 0) -> None:
+        self._margin_px = margin_px
+        self._last: tuple[object, View, Image] | None = None
+
+    def picture(self, scenery: Scenery, view: View) -> Image:
+        lens, key, last = view.lens, (scenery, view.lens, view.position_m.tobytes()), self._last
+        size = (lens.width_px, lens.height_px)
+        if last is None or key != last[0] or not self._covers(last[1], view):
+            width_px, height_px = (side + 2 * self._margin_px for side in size)
+            larger = replace(
+                view, lens=Lens(width_px, height_px, magnified(lens.hfov_rad, size[0] / width_px))
+            )
+            self._last = last = (key, larger, scenery(larger))
+        _, rendered, bgr = last
+        if not self._margin_px:
+            return bgr
+        # A turn about the lens's centre is exactly a homography.
+        homography = (
+            lens.matrix
+            @ view.world_from_camera.T
+            @ rendered.world_from_camera
+            @ np.linalg.inv(rendered.lens.matrix)
+        )
+        return cv2.warpPerspective(bgr, homography, size, flags=cv2.INTER_CUBIC)
+
+    def _covers(self, rendered: View, view: View) -> bool:
+        if not self._margin_px:
+            return np.array_equal(view.world_from_camera, rendered.world_from_camera)
+        corners_px = np.array([[0, 0], [0, 2], [2, 0], [2, 2]]) * view.lens.centre_px
+        return bool(rendered.sees(view.position_m + view.rays(corners_px)).all())
 
 
 @lru_cache(maxsize=4)

@@ -78,7 +78,7 @@ class Stock:
         """Training sees two thirds, so that tests hold look-alikes and surfaces that it has never met."""
         return [item for i, item in enumerate(items) if self.split != "training" or i % 3]
 
-    def _load(self, name: str) -> Model:
+    def mesh(self, name: str) -> Model:
         assert self.folder
         return _model(self.folder / "objects" / f"{name}.glb")
 
@@ -86,7 +86,7 @@ class Stock:
         """The folder's hammers of this split."""
         names = [name for name, kind in _index(self.folder) if kind == "hammer"] if self.folder else []
         splits = dict.fromkeys(TEST_HAMMERS, "test") | dict.fromkeys(TUNING_HAMMERS, "tuning")
-        return [self._load(name) for name in names if splits.get(name, "training") == self.split]
+        return [self.mesh(name) for name in names if splits.get(name, "training") == self.split]
 
     def hammer(self, rng: Generator) -> Model:
         if not self.folder:
@@ -101,7 +101,7 @@ class Stock:
         rows = [row for row in self._meshes() if (row[1] in LOOK_ALIKES) == look_alike]
         if rows and rng.random() < (0.35 if self.split == "training" else 0.75):
             name, kind = rows[rng.integers(len(rows))]
-            return kind, self._load(name)
+            return kind, self.mesh(name)
         kind = str(
             rng.choice([kind for kind in (TOOLS if look_alike else HOUSEHOLD) if kind not in self.without])
         )
@@ -109,7 +109,7 @@ class Stock:
 
     def furniture(self, rng: Generator) -> Model | None:
         names = [name for name, kind in _index(self.folder) if kind == "furniture"] if self.folder else []
-        return self._load(str(rng.choice(names))) if names else None
+        return self.mesh(str(rng.choice(names))) if names else None
 
     def surface(self, rng: Generator, *prefixes: str) -> Material:
         """A texture whose file name starts with one of `prefixes`, or a generated one."""

@@ -1,21 +1,24 @@
 """Single objects photographed from random sides, as material for training."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from activevision.arrays import Image
+from activevision.arrays import Array, Image
 from activevision.geometry.frames import direction, rotation
 from activevision.geometry.lens import Lens
 from activevision.geometry.view import View
 from activevision.sim.mesh import Material, Model
-from activevision.sim.render.renderer import Renderer
+from activevision.sim.render.renderer import Packed, Renderer
 from activevision.sim.scene import Light, Scene, Thing
 
-SHOT_PX = 200
+SHOT_PX, ALL_ROUND_PX = 200, 320
+GOLDEN_ANGLE_RAD = math.pi * (3 - math.sqrt(5))
 
 
 def stands(model: Model) -> bool:
@@ -93,3 +96,38 @@ def axis_in_picture(view: View, thing: Thing, upright: bool) -> tuple[float, flo
     )
     depth_m = (thing.centre_m - view.position_m) @ view.world_from_camera[:, 2]
     return math.atan2(*(tip - tail)[::-1]), view.lens.focal_px * size_m / depth_m
+
+
+def all_round(model: Model, count: int = 48) -> Iterator[tuple[Image, Array, float, Array]]:
+    """From evenly spread sides in soft white light: picture, mask, metres a pixel, and the box's corners."""
+    centre_m, radius_m = model.bounds_m.mean(0), float(np.linalg.norm(model.size_m)) / 2
+    corners_m = np.array(list(itertools.product(*model.bounds_m.T)))
+    range_m, packed = 10 * radius_m, Packed([model])
+    lens = Lens(ALL_ROUND_PX, ALL_ROUND_PX, 2 * math.asin(radius_m / range_m))
+    for index in range(count):
+        towards = direction(index * GOLDEN_ANGLE_RAD, math.asin(1 - (2 * index + 1) / count))
+        view = View.looking_at(lens, np.array([range_m, 0, 0]), np.zeros(3))
+        # The object turns rather than the camera, so that every side is lit alike.
+        turn = rotation(0, math.asin(towards[2])) @ rotation(-math.atan2(towards[1], towards[0]))
+        thing = Thing("", "", model, -turn @ centre_m, turn)
+        renderer = Renderer(Scene((thing,), Light((0.7, 0.2, 0.7), 0.5, 0.55)), packed, shadow_px=200)
+        mask = cv2.erode((renderer.truth(view).labels == 0).astype(np.uint8), None) > 0
+        if mask.any():
+            yield (
+                renderer.picture(view),
+                mask,
+                range_m / lens.focal_px,
+                view.project((corners_m - centre_m) @ turn.T),
+            )
+
+
+def painted(model: Model, bgr: Array) -> Model:
+    """In shades of one colour, with its pattern kept."""
+    meshes = []
+    for mesh in model.meshes:
+        grey = mesh.material.bgr.mean(2, keepdims=True)
+        shades = (0.75 + (grey - grey.mean()) / 160).clip(0.1, 1.2) * bgr
+        meshes.append(
+            replace(mesh, material=replace(mesh.material, bgr=shades.clip(0, 255).astype(np.uint8)))
+        )
+    return Model(tuple(meshes))

@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import cv2
 import numpy as np
@@ -14,24 +13,18 @@ from activevision.arrays import Array
 from activevision.errors import InputError
 from activevision.geometry.frames import Mount, direction, rotation
 from activevision.geometry.lens import Lens
-from activevision.geometry.region import Region
 from activevision.geometry.view import View
 from activevision.sim.mesh import Model
 from activevision.sim.objects import materials
 from activevision.sim.objects.shapes import box
 from activevision.sim.render.renderer import Packed, Renderer
 from activevision.sim.scene import Light, Scene, Thing
+from activevision.sim.sites import EYE_M, SITES, WIDE, Layout, Site
 from activevision.sim.stock import Stock
 
-EYE_M = np.array([0.0, 0.45, 2.5])  # the first camera
-WIDE = Lens(640, 480, math.radians(48))
-REGION = Region((math.radians(-55), math.radians(62)), (math.radians(-45), math.radians(-12)))
 HAMMER_PX = (35, 90)  # how long a hammer looks in the wide view
 LEAST_VISIBLE = 2 / 3  # of a target, from the first camera
-TABLE_CENTRE_M, TABLE_SIZE_M = np.array([2.9, 0.2, 0.85]), (1.0, 2.8)
 _CELL_M = 0.01
-
-Layout = Literal["workshop", "table"]
 
 
 @dataclass
@@ -92,12 +85,12 @@ def bench(rng: Generator, stock: Stock, length_m: float, depth_m: float, height_
     return model
 
 
-def _table(rng: Generator, stock: Stock) -> tuple[list[Thing], list[_Surface]]:
+def _table(rng: Generator, stock: Stock, site: Site) -> tuple[list[Thing], list[_Surface]]:
     """One table at a known place, for scenarios that give positions."""
     table = Thing(
-        "table", "bench", bench(rng, stock, *TABLE_SIZE_M, TABLE_CENTRE_M[2]), TABLE_CENTRE_M * [1, 1, 0]
+        "table", "bench", bench(rng, stock, *site.table_size_m, site.table_m[2]), site.table_m * [1, 1, 0]
     )
-    return [*room(rng, stock), table], [_Surface(TABLE_CENTRE_M, np.eye(3), TABLE_SIZE_M)]
+    return [*room(rng, stock), table], [_Surface(site.table_m, np.eye(3), site.table_size_m)]
 
 
 def _benches(rng: Generator, stock: Stock) -> tuple[list[Thing], list[_Surface]]:
@@ -139,18 +132,23 @@ def length_px(thing: Thing) -> float:
     return float(max(cv2.minAreaRect(pixels.astype(np.float32))[1]))
 
 
-def _fair(thing: Thing) -> bool:
-    in_region = REGION.contains(*Mount().aim(thing.centre_m - EYE_M))
+def _fair(thing: Thing, site: Site) -> bool:
+    in_region = site.region.contains(*Mount().aim(thing.centre_m - site.eye_m))
     return in_region and (thing.kind != "hammer" or HAMMER_PX[0] <= length_px(thing) <= HAMMER_PX[1])
 
 
-def _uncover(things: list[Thing], target: int, loose: range, packed: Packed) -> None:
-    """Take away loose things until enough of a target shows."""
-    size_rad = 1.3 * things[target].model.size_m.max() / np.linalg.norm(things[target].centre_m - EYE_M)
-    view = View.looking_at(Lens(96, 96, float(size_rad)), EYE_M, things[target].centre_m)
+def shown_in_place_of(things: Sequence[Thing], target: int, packed: Packed, eye_m: Array) -> Array:
+    """The labels that a camera sees over the whole of one thing's outline."""
+    size_rad = 1.3 * things[target].model.size_m.max() / np.linalg.norm(things[target].centre_m - eye_m)
+    view = View.looking_at(Lens(96, 96, float(size_rad)), eye_m, things[target].centre_m)
     whole = Renderer(Scene((things[target],))).truth(view).labels == 0
+    return Renderer(Scene(tuple(things)), packed).truth(view).labels[whole]
+
+
+def _uncover(things: list[Thing], target: int, loose: range, packed: Packed, eye_m: Array) -> None:
+    """Take away loose things until enough of a target shows."""
     while True:
-        shown = Renderer(Scene(tuple(things)), packed).truth(view).labels[whole]
+        shown = shown_in_place_of(things, target, packed, eye_m)
         in_front = shown[(shown >= loose.start) & (shown < loose.stop)]
         if np.mean(shown == target) >= LEAST_VISIBLE or not len(in_front):
             return
@@ -177,7 +175,8 @@ def workshop(
 
     `extras` are placed as clutter is: wherever there is room, if there is any.
     """
-    things, surfaces = _benches(rng, stock) if layout == "workshop" else _table(rng, stock)
+    site = SITES[layout]
+    things, surfaces = _benches(rng, stock) if layout == "workshop" else _table(rng, stock, site)
     for thing, surface in itertools.product(fixed, surfaces):
         _reserve(surface, thing)
 
@@ -191,7 +190,7 @@ def workshop(
             if (hangs and model.size_m[2] > 0.07) or not (spot := surface.find_room(rng, model)):
                 continue
             placed = replace(thing, model=model, position_m=spot[0], world_from_model=spot[1])
-            if not is_target or _fair(placed):
+            if not is_target or _fair(placed, site):
                 surface.taken |= spot[2]
                 things.append(placed)
                 return True
@@ -214,5 +213,5 @@ def workshop(
     if first_target < first_loose:
         packed = Packed([thing.model for thing in things])
         for index in range(first_target, first_loose):
-            _uncover(things, index, range(first_loose, len(things)), packed)
+            _uncover(things, index, range(first_loose, len(things)), packed, site.eye_m)
     return Scene(tuple(things), Light.random(rng))

@@ -1,15 +1,17 @@
 """A scene that changes over time."""
 
 import bisect
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from activevision.arrays import Array
 from activevision.geometry.frames import rotation
+from activevision.geometry.view import View
 from activevision.sim.mesh import Material
 from activevision.sim.objects.shapes import box
-from activevision.sim.render.renderer import Renderer
+from activevision.sim.render.renderer import Renderer, Truth
 from activevision.sim.scene import Scene, Thing
 from activevision.sim.sensor import Scenery
 
@@ -29,6 +31,9 @@ class World:
 
     def scenery_at(self, time_s: float) -> Scenery:
         return self._renderers[bisect.bisect_right(self._times_s, time_s)].picture
+
+    def truth(self, view: View, time_s: float = math.inf) -> Truth:
+        return self._renderers[bisect.bisect_right(self._times_s, time_s)].truth(view)
 
     def thing(self, name: str) -> Thing:
         return next(thing for thing in self.scene.things if thing.name == name)

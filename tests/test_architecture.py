@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASE = {"arrays", "errors", "kernels", "storage"}
+BASE = {"archives", "arrays", "errors", "kernels", "storage"}
 ALLOWED = {
     "activevision/geometry": set(),
     "activevision/vision": {"geometry"},
     "activevision/recognition": {"geometry", "vision"},
-    "activevision/runtime": {"geometry", "recognition"},
+    "activevision/runtime": {"geometry", "vision", "recognition"},
     "behaviours": {"geometry", "vision", "recognition", "runtime"},
     "hardware": {"geometry", "runtime"},
     "sim": {"geometry", "vision", "runtime", "hardware"},

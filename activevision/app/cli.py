@@ -20,7 +20,10 @@ app = typer.Typer(
 )
 behaviours = typer.Typer(help="Run a behaviour on real or simulated cameras.", no_args_is_help=True)
 app.add_typer(behaviours, name="run")
+targets = typer.Typer(help="List, remove, export and import what was taught or trained.")
+app.add_typer(targets, name="targets")
 
+Replace = Annotated[bool, Option("--replace", help="Overwrite a target of that name.")]
 Target = Annotated[str, Option(help="What to look for, such as hammer.")]
 Detector = Annotated[str, Option(help="auto or boosted.")]
 Seed = Annotated[int | None, Option(min=0, help="Makes a new simulated room.")]
@@ -154,6 +157,76 @@ def train(
 
 
 @app.command()
+def teach(
+    name: Annotated[str, Argument(help="The object, as --target will name it.")],
+    sources: Annotated[
+        list[Path] | None, Argument(help="Photos with the object in the middle, a folder of them, or a mesh.")
+    ] = None,
+    rig: Annotated[str | None, Option(help="Show the object to this rig instead.")] = None,
+    scenario: Scenario = None,
+    views: Annotated[
+        int, Option(min=1, max=24, help="How many sides to show to the rig, two seconds each.")
+    ] = 6,
+    length_m: Annotated[float | None, Option(min=0.005, max=10, help="The object's longest side.")] = None,
+    add: Annotated[
+        bool, Option("--add", help="Add these views to an object that was taught before.")
+    ] = False,
+    replace: Replace = False,
+    out: Annotated[Path | None, Option(help="Save a JPEG of what was cut out, to check it.")] = None,
+) -> None:
+    """Learn one particular object."""
+    from activevision.app.commands.teach import run
+    from activevision.app.rigs import find_rig
+
+    shown_to = find_rig(rig, scenario, None) if rig or scenario else None
+    raise typer.Exit(
+        run(name, sources or [], shown_to, views=views, length_m=length_m, add=add, replace=replace, out=out)
+    )
+
+
+@targets.callback(invoke_without_command=True)
+def _targets(context: typer.Context, json_output: Json = False) -> None:
+    if not context.invoked_subcommand:
+        list_targets(json_output)
+
+
+@targets.command("list")
+def list_targets(json_output: Json = False) -> None:
+    """Show every target that is stored or ships."""
+    from activevision.app.commands.targets import show
+
+    show(json_output)
+
+
+@targets.command()
+def remove(names: list[str]) -> None:
+    """Forget targets."""
+    from activevision.app.commands.targets import remove
+
+    remove(names)
+
+
+@targets.command()
+def export(name: str, file: Path) -> None:
+    """Write a target to a file that another machine can import."""
+    from activevision.app.commands.targets import export
+
+    export(name, file)
+
+
+@targets.command("import")
+def import_(
+    file: Path,
+    name: Annotated[str | None, Option(help="Store it under another name.")] = None,
+    replace: Replace = False,
+) -> None:
+    """Store an exported target."""
+    from activevision.app.commands.targets import import_
+
+    import_(file, name, replace)
+
+
+@app.command()
 def scenario(
     files: Annotated[
         list[Path] | None, Argument(help="Files, folders or built-in names. Default: all built-in ones.")
@@ -188,20 +261,26 @@ def emulate(
 
 @app.command()
 def bench(
-    name: Literal["find", "find-vapix", "coates", "photos", "speed"],
+    name: Literal[
+        "find", "find-vapix", "coates", "photos", "eklundh", "fixation", "middlebury", "exemplars", "speed"
+    ],
     data: Data = None,
     seed: Annotated[int, Option(min=0, help="Makes all rooms new.")] = 0,
     rooms: Annotated[int | None, Option(min=1, help="How many rooms, if not the usual number.")] = None,
     tuning: Annotated[
         bool, Option("--tuning", help="Use the tuning hammers and rooms, and leave the test ones unseen.")
     ] = False,
+    detector: Detector = "auto",
     json_output: Json = False,
     out: Annotated[Path | None, Option(help="A folder for plots.")] = None,
 ) -> None:
     """Measure accuracy or speed."""
+    from activevision.app.bench.settings import Settings
     from activevision.app.commands.bench import run
 
-    raise typer.Exit(run(name, data, seed, rooms, tuning, json_output, out))
+    raise typer.Exit(
+        run(name, Settings(data, seed, rooms, out, "tuning" if tuning else "test", detector), json_output)
+    )
 
 
 def main() -> None:

@@ -24,3 +24,18 @@ def draw_box(bgr: Image, box_px: Array, colour: Colour, text: str = "") -> None:
     cv2.rectangle(bgr, (x0, y0), (x1, y1), colour, round(2 * scale))
     if text:
         draw_label(bgr, text, np.array([x0, y0 - 2]), colour, 0.5 * scale)
+
+
+def draw_frame(bgr: Image, frame_px: Array | None, scale: float = 1.0) -> None:
+    """The edges of a box whose corners are in binary order."""
+    if frame_px is not None:
+        corners = np.rint(frame_px * scale).astype(np.int32)
+        edges = [corners[[a, a | bit]] for a in range(8) for bit in (1, 2, 4) if not a & bit]
+        cv2.polylines(bgr, edges, False, WHITE, 1, cv2.LINE_AA)
+
+
+def heat_map(values: Array, size_px: tuple[int, ...], colours: int = cv2.COLORMAP_INFERNO) -> Image:
+    """Of values from 0 to 1; white where they are NaN."""
+    bgr = cv2.applyColorMap((np.nan_to_num(values).clip(0, 1) * 255).astype(np.uint8), colours)
+    bgr[np.isnan(values)] = WHITE
+    return cv2.resize(bgr, size_px)

@@ -17,7 +17,10 @@ def percent(probability: float) -> str:
 def describe(verdict: Verdict, mounts: Mapping[str, Mount], image: Path | None = None) -> dict[str, Any]:
     hypothesis = verdict.hypothesis
     lead = hypothesis.sightings[0]
-    pan_rad, tilt_rad = mounts[lead.shot.camera].aim(lead.ray)
+    mount = mounts[lead.shot.camera]
+    # A stereo head's eyes sit beside the axes of its neck, which matters at close range.
+    range_m = 1.0 if hypothesis.position_m is None else math.dist(hypothesis.position_m, lead.origin_m)
+    pan_rad, tilt_rad = mount.aim(lead.origin_m + range_m * lead.ray - mount.position_m)
     return {
         "probability": min(round(hypothesis.probability, 4), 0.9999),
         "position_m": None if hypothesis.position_m is None else hypothesis.position_m.round(3).tolist(),

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from activevision.app.recognisers import Teacher
 from activevision.app.rig_file import CameraTable, RigFile, SearchTable
 from activevision.app.scenario_file import BUILT_IN, read_scenario
 from activevision.app.simulation import Simulation
@@ -15,7 +16,7 @@ from activevision.geometry.region import Region
 from activevision.hardware.vapix import CameraSettings, open_vapix
 from activevision.runtime.protocols import CameraSet, CameraSpec, Head
 from activevision.sim.gimbal import Hardware
-from activevision.sim.rigs import POSITIONS_M, SimulatedRig, photograph_rig
+from activevision.sim.rigs import OFFSETS_M, SimulatedRig, photograph_rig
 from activevision.vision.pictures import PICTURE_SUFFIXES, read_picture
 
 
@@ -25,6 +26,10 @@ class VirtualRig:
     seed: int
     rig: SimulatedRig
     simulation: Simulation | None = None
+
+    @property
+    def teacher(self) -> Teacher | None:
+        return self.simulation.teacher if self.simulation else None
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[tuple[Head, Region]]:
@@ -36,6 +41,7 @@ class NetworkRig:
     description: str
     cameras: list[CameraSettings]
     search: SearchTable
+    teacher = None
 
     @classmethod
     def of(cls, file: RigFile) -> "NetworkRig":
@@ -79,8 +85,8 @@ def _check_reach(camera: CameraSpec, region: Region) -> None:
 
 
 def simulated_rig(name: str | None, scenario_path: Path | None, seed: int | None) -> VirtualRig:
-    if name and name not in POSITIONS_M:
-        raise InputError(f"only simulated rigs work here; use --rig {' or '.join(POSITIONS_M)}")
+    if name and name not in OFFSETS_M:
+        raise InputError(f"only simulated rigs work here; use --rig {' or '.join(OFFSETS_M)}")
     scenario = read_scenario(scenario_path or BUILT_IN / "workshop.toml")
     scenario = scenario.model_copy(
         update={"rig": name or scenario.rig, "seed": scenario.seed if seed is None else seed}
@@ -95,7 +101,7 @@ def simulated_rig(name: str | None, scenario_path: Path | None, seed: int | None
 
 
 def find_rig(name: str | None, scenario_path: Path | None, seed: int | None) -> Rig:
-    if not name or name in POSITIONS_M or scenario_path:
+    if not name or name in OFFSETS_M or scenario_path:
         return simulated_rig(name, scenario_path, seed)
     if "://" in name:
         return NetworkRig.of(RigFile(camera=[CameraTable(url=name)]))
@@ -103,8 +109,7 @@ def find_rig(name: str | None, scenario_path: Path | None, seed: int | None) -> 
     if not path.is_file():
         shown = name.rpartition("@")[2]  # a URL without its scheme may hold a password
         raise InputError(
-            f"unknown rig {shown!r};"
-            f" give {', '.join(POSITIONS_M)}, a rig file, a photograph or a vapix:// URL"
+            f"unknown rig {shown!r}; give {', '.join(OFFSETS_M)}, a rig file, a photograph or a vapix:// URL"
         )
     if path.suffix.lower() in PICTURE_SUFFIXES:
         return VirtualRig(

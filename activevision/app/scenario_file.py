@@ -10,10 +10,11 @@ from activevision.app.rig_file import SearchTable
 from activevision.app.toml_files import Table, read_toml
 from activevision.errors import InputError
 from activevision.sim.mesh_files import Up
-from activevision.sim.workshop import Layout
+from activevision.sim.sites import Layout
 
 BUILT_IN = Path(str(importlib.resources.files("activevision.scenarios")))
 Metres = Annotated[float, Field(ge=-100, le=100)]
+Byte = Annotated[int, Field(ge=0, le=255)]
 Position = Annotated[tuple[Metres, ...], Field(min_length=2, max_length=3)]
 
 
@@ -28,7 +29,10 @@ class HeadTable(Table):
 class ObjectTable(Table):
     name: str
     kind: str = "hammer"
+    shape: str | None = None
     style: str | None = None
+    colour: tuple[Byte, Byte, Byte] | None = None
+    teach: bool = False
     mesh: Path | None = None
     up: Up = "z"
     length_m: float | None = Field(default=None, gt=0.005, le=10)
@@ -37,17 +41,20 @@ class ObjectTable(Table):
 
 
 class EventTable(Table):
-    action: Literal["move", "remove", "occlude", "dim"]
+    action: Literal["move", "remove", "occlude", "dim", "knock"]
     at_s: float = Field(default=0.0, ge=0)
     search: int = Field(default=1, ge=1)  # the one from whose start `at_s` counts
     object: str | None = None
     position_m: Position | None = None
     camera: str | None = None
     level: float | None = Field(default=None, ge=0, le=4)
+    turn_deg: tuple[float, float, float] | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        needed = {"move": ("object", "position_m"), "dim": ("level",)}.get(self.action, ("object",))
+        needed = {"move": ("object", "position_m"), "dim": ("level",), "knock": ("turn_deg",)}.get(
+            self.action, ("object",)
+        )
         if missing := [key for key in needed if getattr(self, key) is None]:
             raise ValueError(f"add {' and '.join(missing)}, which {self.action!r} needs")
         return self
@@ -64,6 +71,7 @@ class ExpectTable(Table):
 
 class SearchStep(Table):
     target: str
+    detector: str = "auto"
     all: bool = False
     timeout_s: float | None = Field(default=None, gt=0)
     expect: ExpectTable = ExpectTable()
@@ -71,7 +79,7 @@ class SearchStep(Table):
 
 class Scenario(Table):
     description: str = ""
-    rig: Literal["ptz", "ptz-pair"] = "ptz-pair"
+    rig: Literal["ptz", "ptz-pair", "stereo-head"] = "ptz-pair"
     seed: int = Field(default=0, ge=0)
     room: Layout = "workshop"
     clutter: int = Field(default=90, ge=0, le=1000)

@@ -1,29 +1,21 @@
 """Runs a search while listeners follow its events."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 
 import trio
 
-from activevision.app.rigs import Rig, VirtualRig
+from activevision.app.rigs import Rig
+from activevision.app.running import on_rig
 from activevision.behaviours.find_object import Request, find_object
 from activevision.behaviours.findings import Event, SearchResult
-from activevision.behaviours.sensing import open_system
-from activevision.runtime import clock
+from activevision.geometry.region import Region
 from activevision.runtime.channels import Events
 from activevision.runtime.protocols import Recogniser
 from activevision.runtime.system import System
 
 Listener = Callable[[Event], None]
-
-
-@asynccontextmanager
-async def alongside(task: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(task)
-        yield
-        nursery.cancel_scope.cancel()
 
 
 async def listened_search(system: System, request: Request, listeners: Sequence[Listener]) -> SearchResult:
@@ -47,18 +39,12 @@ def search(
     *,
     find_all: bool = False,
     timeout_s: float | None = None,
+    most_saccades: int | None = None,
     real_time: bool = False,
     listeners: Sequence[Listener] = (),
 ) -> SearchResult:
-    """One whole search. Simulated rigs run in virtual time unless told otherwise."""
+    def behaviour(system: System, region: Region) -> Awaitable[SearchResult]:
+        request = Request(recogniser, region, find_all, timeout_s or float("inf"), most_saccades)
+        return listened_search(system, request, listeners)
 
-    async def play() -> None:
-        if isinstance(rig, VirtualRig) and rig.simulation:
-            await rig.simulation.play(1)
-
-    async def main(compute: clock.Compute) -> SearchResult:
-        async with rig.open() as (head, region), open_system(head, compute) as system, alongside(play):
-            request = Request(recogniser, region, find_all, timeout_s or float("inf"))
-            return await listened_search(system, request, listeners)
-
-    return clock.run(main, rig.seed if isinstance(rig, VirtualRig) and not real_time else None)
+    return on_rig(rig, behaviour, real_time)

@@ -8,36 +8,41 @@ import trio
 from numpy.random import Generator
 
 from activevision.app.scenario_file import EventTable, ObjectTable, Scenario
+from activevision.app.targets import canonical
+from activevision.app.teaching import from_model
 from activevision.arrays import Array
 from activevision.errors import InputError
+from activevision.geometry.binocular import RIGHT
 from activevision.geometry.frames import rotation
-from activevision.sim.gimbal import Hardware
+from activevision.recognition.exemplar.model import Exemplar
 from activevision.sim.mesh_files import load_model
 from activevision.sim.objects.catalogue import make
 from activevision.sim.objects.hammers import HEADS, hammer
-from activevision.sim.rigs import POSITIONS_M, built_in_rig
+from activevision.sim.rigs import built_in_rig, positions_m, usual_hardware
 from activevision.sim.scene import Thing
+from activevision.sim.sites import SITES, Site
 from activevision.sim.stock import Stock
-from activevision.sim.workshop import TABLE_CENTRE_M, workshop
+from activevision.sim.studio import painted
+from activevision.sim.workshop import workshop
 from activevision.sim.world import World
 
 
 class Simulation:
     def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
+        self.scenario, self._site = scenario, SITES[scenario.room]
+        self._cameras_m = positions_m(scenario.rig, self._site)
         for event in scenario.event:
-            if event.camera and event.camera not in POSITIONS_M[scenario.rig]:
+            if event.camera and event.camera not in self._cameras_m:
                 raise InputError(
                     f"an event names the unknown camera {event.camera!r};"
-                    f" cameras: {', '.join(POSITIONS_M[scenario.rig])}"
+                    f" cameras: {', '.join(self._cameras_m)}"
                 )
         rng = np.random.default_rng(scenario.seed)
-        things = [(_thing(table, rng), table.position_m is not None) for table in scenario.object]
+        things = [(_thing(table, rng, self._site), table.position_m is not None) for table in scenario.object]
         loose, fixed = ([thing for thing, placed in things if placed == wanted] for wanted in (False, True))
         self.world = World(workshop(rng, Stock(), loose, scenario.clutter, scenario.room, fixed))
-        rig = built_in_rig(
-            scenario.rig, self.world, Hardware(**scenario.head.model_dump(exclude_none=True)), scenario.seed
-        )
+        hardware = replace(usual_hardware(scenario.rig), **scenario.head.model_dump(exclude_none=True))
+        rig = built_in_rig(scenario.rig, self.world, hardware, scenario.seed, self._site)
         self.rig = replace(rig, region=scenario.region.region(rig.region))
 
     async def play(self, search: int) -> None:
@@ -51,33 +56,42 @@ class Simulation:
         name = event.object or ""
         match event.action:
             case "move":
-                self.world.move(time_s, name, _position_m(event.position_m or ()))
+                self.world.move(time_s, name, _position_m(event.position_m or (), self._site))
             case "remove":
                 self.world.remove(time_s, name)
             case "occlude":
-                self.world.occlude(time_s, name, POSITIONS_M[self.scenario.rig].get(event.camera or ""))
+                self.world.occlude(time_s, name, self._cameras_m.get(event.camera or ""))
             case "dim":
                 self.world.dim(time_s, event.level or 0)
+            case "knock" if self.rig.stereo:
+                self.rig.stereo.knock(time_s, RIGHT, np.radians(event.turn_deg or (0, 0, 0)))
+
+    def teacher(self, name: str) -> Exemplar | None:
+        """The object of that kind, if the scenario teaches it."""
+        taught = [table for table in self.scenario.object if table.teach and canonical(table.kind) == name]
+        return from_model(self.world.thing(taught[0].name).model) if taught else None
 
 
-def _position_m(given: tuple[float, ...]) -> Array:
+def _position_m(given: tuple[float, ...], site: Site) -> Array:
     """Without a height, on the table."""
-    return np.r_[given, TABLE_CENTRE_M[2]][:3]
+    return np.r_[given, site.table_m[2]][:3]
 
 
-def _thing(table: ObjectTable, rng: Generator) -> Thing:
+def _thing(table: ObjectTable, rng: Generator, site: Site) -> Thing:
     if table.mesh:
         model = load_model(table.mesh, table.up, table.length_m)
     else:
         if table.style and (table.kind != "hammer" or table.style not in HEADS):
             raise InputError(f"unknown style {table.style!r}; only hammers have styles: {', '.join(HEADS)}")
-        model = hammer(rng, table.style) if table.style else make(table.kind, rng)
+        model = hammer(rng, table.style) if table.style else make(table.shape or table.kind, rng)
+        if table.colour:
+            model = painted(model, np.array(table.colour[::-1]))
         if table.length_m:
             model = model.transformed(np.eye(3) * table.length_m / model.size_m.max())
     return Thing(
         table.name,
         table.kind,
         model,
-        _position_m(table.position_m or (0, 0)),
+        _position_m(table.position_m or (0, 0), site),
         rotation(math.radians(table.yaw_deg)),
     )

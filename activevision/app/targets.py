@@ -1,16 +1,16 @@
-"""Finds the recogniser for a target: one that the user trained, or one that ships."""
+"""Targets' names, and where the trained and the taught ones are stored."""
 
 import unicodedata
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote, unquote
 
 from activevision.errors import InputError
-from activevision.recognition.boosted.detector import BoostedDetector
-from activevision.recognition.boosted.model import SHIPPED, BoostedModel
-from activevision.runtime.protocols import Recogniser
 from activevision.storage import home
 
-DETECTORS = ("auto", "boosted")
+Kind = Literal["trained", "taught"]
+FOLDERS: dict[Kind, str] = {"trained": "targets", "taught": "taught"}
+SHIPPED = Path(__file__).parents[1] / "recognition" / "boosted" / "models"
 LONGEST_FILE_NAME = 200
 
 
@@ -28,24 +28,14 @@ def file_stem(name: str) -> str:
 
 
 def trained_path(name: str) -> Path:
-    return home() / "targets" / f"{file_stem(name)}.npz"
+    return stored_path(name, "trained")
 
 
-def known_targets() -> dict[str, Path]:
+def stored_path(name: str, kind: Kind) -> Path:
+    return home() / FOLDERS[kind] / f"{file_stem(name)}.npz"
+
+
+def known_targets(kind: Kind) -> dict[str, Path]:
     """The user's own take the place of shipped ones."""
-    return {
-        unquote(path.stem): path
-        for folder in (SHIPPED, home() / "targets")
-        for path in sorted(folder.glob("*.npz"))
-    }
-
-
-def load_recogniser(target: str, detector: str = "auto") -> Recogniser:
-    if detector not in DETECTORS:
-        raise InputError(f"the detector {detector!r} is not available; use {' or '.join(DETECTORS)}")
-    name, known = canonical(target), known_targets()
-    if name not in known:
-        raise InputError(
-            f"unknown target {target!r}; known targets: {', '.join(known)}; add one with `activevision train`"
-        )
-    return BoostedDetector(name, BoostedModel.load(known[name]))
+    folders = [SHIPPED] * (kind == "trained") + [home() / FOLDERS[kind]]
+    return {unquote(path.stem): path for folder in folders for path in sorted(folder.glob("*.npz"))}

@@ -1,7 +1,7 @@
 """A lens and sensor. The camera frame has x right, y down and z forward."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,6 +32,15 @@ class Lens:
     @property
     def centre_px(self) -> Array:
         return np.array([self.width_px - 1, self.height_px - 1]) / 2
+
+    @property
+    def matrix(self) -> Array:
+        """From the camera's frame to pixels, distortion aside."""
+        (x, y), focal_px = self.centre_px, self.focal_px
+        return np.array([[focal_px, 0, x], [0, focal_px, y], [0, 0, 1]])
+
+    def resized(self, width_px: int) -> "Lens":
+        return replace(self, width_px=width_px, height_px=round(self.height_px * width_px / self.width_px))
 
     def rays(self, pixels: ArrayLike) -> Array:
         """Unit vectors (..., 3) through pixels (..., 2)."""

@@ -1,5 +1,6 @@
 """What every recogniser says about a target, and about a picture."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,12 +8,25 @@ from scipy.special import expit
 
 from activevision.arrays import Array
 
+MOST_SIZE_COST = 3.0
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Target:
     name: str
     size_m: float  # the usual longest side
     hues: Array | None = None  # as `vision.saliency.hue_histogram` gives
+    girth_m: float | None = None  # the side of a square as large as its usual outline, if known
+    size_spread: float = 0.4  # of log(size / usual size)
+    colours: Array | None = None  # shares of the bins of `vision.colour`, for one particular object
+
+    @property
+    def blob_m(self) -> float:
+        return self.girth_m or 0.5 * self.size_m
+
+    def size_cost(self, size_m: float) -> float:
+        """In log-odds, for a candidate whose size is measured."""
+        return min((math.log(size_m / self.size_m) / self.size_spread) ** 2 / 2, MOST_SIZE_COST)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -22,6 +36,12 @@ class Detection:
     centre_px: Array
     size_px: float  # how long the longest side would look if it faced the camera: the same from every side
     axis_rad: float | None = None  # the pose: where the object points in the picture, clockwise from +x
+    frame_px: Array | None = None  # the pose: (8, 2) corners of the object's box, in binary order
+
+    @classmethod
+    def around(cls, pixel: Array, size_px: float, log_odds: float) -> "Detection":
+        """A place of which nothing but the size is known."""
+        return cls(log_odds, np.r_[pixel - size_px / 2, pixel + size_px / 2], pixel, size_px)
 
     @property
     def probability(self) -> float:

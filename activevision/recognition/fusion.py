@@ -26,7 +26,6 @@ SAME_OBJECT = 0.3  # in lengths
 # Fitted on tuning rooms; docs/detector.md has the method.
 PRIOR_LOG_ODDS = -3.0
 CORRELATION = 0.75  # of two cameras' errors; the paper's sum assumes 0
-SIZE_SPREAD, MOST_SIZE_COST = 0.4, 3.0  # of log(size / usual size), once the range is known
 UNSEEN_COST = 2.5  # for each camera that should have seen the object and did not
 
 
@@ -105,7 +104,7 @@ def _hypothesis(group: tuple[Sighting, ...], shots: Sequence[Shot], target: Targ
     hypothesis = Hypothesis(group, max(combined(log_odds), max(log_odds) - UNSEEN_COST), position_m)
     point_m = hypothesis.likely_point_m(target.size_m)
     size_m = np.mean([s.size_rad * np.linalg.norm(point_m - s.origin_m) for s in group])
-    odd_size = min((math.log(size_m / target.size_m) / SIZE_SPREAD) ** 2 / 2, MOST_SIZE_COST)
+    odd_size = target.size_cost(float(size_m))
     # A fixed cost, not a veto: the other camera's view may be blocked.
     unseen = sum(not hypothesis.seen_by(shot.camera) and bool(shot.view.sees(point_m)) for shot in shots)
     return Hypothesis(group, hypothesis.log_odds - odd_size - UNSEEN_COST * min(unseen, 2), position_m)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from activevision.arrays import Array, Image
 from activevision.geometry.frames import angle_between
 from activevision.geometry.view import View
-from activevision.recognition.detection import Detection
+from activevision.recognition.detection import Detection, Target
 from activevision.vision.keypoints import Keypoints, find_keypoints
 
 
@@ -72,6 +72,12 @@ class Hypothesis:
 
     def seen_by(self, camera: str) -> Sighting | None:
         return next((sighting for sighting in self.sightings if sighting.shot.camera == camera), None)
+
+    def at(self, position_m: Array, target: Target) -> "Hypothesis":
+        """With a position from depth, which also tells whether it is of the target's size."""
+        lead = self.sightings[0]
+        size_m = lead.size_rad * math.dist(position_m, lead.origin_m)
+        return Hypothesis(self.sightings, self.log_odds - target.size_cost(size_m), position_m)
 
     def likely_point_m(self, usual_size_m: float) -> Array:
         """The position or, without one, where an object of the usual size would look as this does."""

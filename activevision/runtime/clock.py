@@ -1,8 +1,9 @@
 """Real time and virtual time, and how heavy work is run under each."""
 
+import math
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from typing import Protocol, Self, TypeVar
 
 import trio
 import trio.testing
@@ -23,6 +24,20 @@ async def compute_inline(work: Callable[[], T], cost_s: float) -> T:
     """For virtual time, whose clock would jump past every deadline while a thread worked."""
     await trio.sleep(cost_s)
     return work()
+
+
+class Pace:
+    """`async for _ in Pace(rate_hz)` loops no faster than that. Lost time is not made up."""
+
+    def __init__(self, rate_hz: float) -> None:
+        self._period_s, self._due_s = 1 / rate_hz, -math.inf
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> None:
+        await trio.sleep_until(self._due_s)
+        self._due_s = max(self._due_s + self._period_s, trio.current_time() + self._period_s / 2)
 
 
 @contextmanager

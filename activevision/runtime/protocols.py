@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
-from activevision.arrays import Image
+from activevision.arrays import Array, Image
+from activevision.geometry.binocular import StereoSpec
 from activevision.geometry.frames import Mount, Pose
 from activevision.geometry.lens import Lens
 from activevision.geometry.region import Region
@@ -52,10 +53,33 @@ class Camera(Protocol):
         """Wait for a new picture. Most are never looked at, so the result decodes or renders it on demand."""
 
 
+PicturePair = tuple[Callable[[], Image], Callable[[], Image]]
+
+
+class Binocular(Protocol):
+    """Two eyes, carried by a head's first camera."""
+
+    @property
+    def spec(self) -> StereoSpec: ...
+
+    async def next_wide(self) -> PicturePair:
+        """Left and right, exposed together."""
+
+    async def next_foveal(self) -> PicturePair: ...
+
+    async def verge(self, angle_rad: float) -> None:
+        """Return once the move is accepted. It ends by itself."""
+
+    async def read_vergence(self) -> float: ...
+
+
 class Head(Protocol):
     @property
     def cameras(self) -> Sequence[Camera]:
         """The first one defines the search region."""
+
+    @property
+    def binocular(self) -> Binocular | None: ...
 
 
 class Recogniser(Protocol):
@@ -73,8 +97,16 @@ class Recogniser(Protocol):
         """Candidates with calibrated log-odds, unlikely ones included. `lengths_px` is a hint."""
 
 
+@runtime_checkable
+class SegmentJudge(Protocol):
+    """A recogniser that gains from being told which pixels are the object."""
+
+    def judge(self, bgr: Image, mask: Array, m_per_px: float) -> Detection: ...
+
+
 @dataclass(frozen=True, slots=True)
 class CameraSet:
-    """A head that is nothing more than its cameras."""
+    """A head that is nothing more than its parts."""
 
     cameras: Sequence[Camera]
+    binocular: Binocular | None = None

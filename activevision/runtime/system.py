@@ -1,9 +1,12 @@
 """The state that a head's tasks share."""
 
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+import math
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
+import numpy as np
 import trio
 
 from activevision.errors import DeviceError
@@ -12,11 +15,14 @@ from activevision.runtime.clock import Compute
 from activevision.runtime.gaze import Gaze
 from activevision.runtime.messages import Frame, PoseReading
 from activevision.runtime.protocols import Camera, Head
+from activevision.runtime.stereo import StereoEyes
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 SILENCE_S, STOP_S = 6.0, 3.0
+USUAL_DELAY_S = 0.25
+START_S = 0.05  # from a command to motion that the readings show
 
 
 class Eye:
@@ -33,12 +39,22 @@ class Eye:
 
         self.poses: Latest[PoseReading] = Latest(SILENCE_S, silent("position"))
         self.frames: Latest[Frame] = Latest(SILENCE_S, silent("video"))
+        self.history: deque[PoseReading] = deque(maxlen=128)
+        self.delay_s = USUAL_DELAY_S if self.spec.video_delay_s is None else self.spec.video_delay_s
+        self.commanded_at_s = -math.inf
+
+    def at_rest_since(self, time_s: float) -> bool:
+        """Whether the camera has stood still, with no move asked for, since then."""
+        last = self.history[-1]
+        return max(last.still_since_s, self.commanded_at_s + START_S) < min(time_s, last.read_at_s)
 
 
 class System:
     def __init__(self, head: Head, compute: Compute) -> None:
         self.eyes = [Eye(camera) for camera in head.cameras]
+        self.stereo = StereoEyes(head.binocular, SILENCE_S) if head.binocular else None
         self.compute = compute
+        self.rng = np.random.default_rng(0)
         self.gaze = Gaze(self.stop_motors)
         self.saccades = 0
 
@@ -64,3 +80,13 @@ async def together(work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> lis
         for index, item in enumerate(items):
             nursery.start_soon(one, index, item)
     return [results[index] for index in sorted(results)]
+
+
+@asynccontextmanager
+async def alongside(*tasks: Callable[[], Awaitable[object]]) -> AsyncIterator[None]:
+    """Run tasks for the length of a block."""
+    async with trio.open_nursery() as nursery:
+        for task in tasks:
+            nursery.start_soon(task)
+        yield
+        nursery.cancel_scope.cancel()

@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 
-from activevision.arrays import Image
+from activevision.arrays import Array, Image
 from activevision.errors import InputError
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
@@ -52,6 +52,12 @@ def shrunk(bgr: Image, longest_px: int) -> Image:
     scale = longest_px / max(height, width)
     size = (max(round(width * scale), 1), max(round(height * scale), 1))
     return cv2.resize(bgr, size, interpolation=cv2.INTER_AREA) if scale < 1 else bgr
+
+
+def reduced_grey(picture: Image, width_px: int) -> Array:
+    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if picture.ndim == 3 else picture
+    size = (width_px, round(width_px * len(grey) / grey.shape[1]))
+    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
 
 def files_in(paths: Iterable[Path], suffixes: tuple[str, ...]) -> list[Path]:

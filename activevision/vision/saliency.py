@@ -1,5 +1,7 @@
 """Hue saliency and blobs of a given size (Eklundh and Björkman, section 4)."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -26,16 +28,30 @@ def hue_histogram(pixels: Array) -> Array:
     return _votes(pixels[None]).mean((0, 1))
 
 
+@cache
+def _vote_table() -> Array:
+    """The votes of every colour, at five bits a channel."""
+    levels = np.arange(4, 256, 8, dtype=np.uint8)
+    return _votes(np.stack(np.meshgrid(levels, levels, levels, indexing="ij"), -1).reshape(1, -1, 3))[0]
+
+
+def hue_match(bgr: Image, hues: Array | None, sigma_px: float) -> Array:
+    """0 to 1: the correlation of the histogram round each pixel with the target's."""
+    blue, green, red = np.moveaxis(bgr >> 3, 2, 0).astype(np.int16)
+    local = cv2.GaussianBlur(_vote_table().take(blue << 10 | green << 5 | red, axis=0), (0, 0), sigma_px)
+    # Without known hues, whatever differs from the rest of the view stands out.
+    wanted = (local.mean((0, 1)) if hues is None else hues).astype(np.float32)
+    correlation = (
+        local @ wanted / (np.sqrt(np.einsum("ijk,ijk->ij", local, local) * (wanted @ wanted)) + 1e-9)
+    )
+    return 1 - correlation if hues is None else correlation
+
+
 def saliency(bgr: Image, hues: Array | None, size_px: float) -> Array:
     """A reduced map, 0 to 1, of blobs about `size_px` wide that have the target's hues."""
     small = shrunk(bgr, MAP_PX)
     sigma = max(size_px * small.shape[1] / bgr.shape[1] / 5, 0.8)
-    local = cv2.GaussianBlur(_votes(small), (0, 0), sigma / 2)
-    local /= np.linalg.norm(local, axis=2, keepdims=True) + 1e-9
-    # Without known hues, whatever differs from the rest of the view stands out.
-    wanted = local.mean((0, 1)) if hues is None else hues
-    correlation = (local @ (wanted / np.linalg.norm(wanted))).astype(np.float32)
-    match = 1 - correlation if hues is None else correlation
+    match = hue_match(small, hues, sigma / 2)
     blobs = cv2.GaussianBlur(match, (0, 0), sigma) - cv2.GaussianBlur(match, (0, 0), 2.5 * sigma)
     return np.tanh(3 * np.maximum(blobs, 0))
 

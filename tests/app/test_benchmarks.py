@@ -13,10 +13,8 @@ def test_average_precision_counts_repeats_as_false_and_misses_as_lost():
     assert average_precision([scored]) == pytest.approx((1 + 2 / 3) / 3)
 
 
-def test_seeds_and_splits_give_different_rooms(hammer_detector):
-    settings = [
-        Settings(hammer_detector, seed=seed, split=split) for seed in (0, 1) for split in ("test", "tuning")
-    ]
+def test_seeds_and_splits_give_different_rooms():
+    settings = [Settings(seed=seed, split=split) for seed in (0, 1) for split in ("test", "tuning")]
     assert len({seed for each in settings for seed in each.room_seeds(100)}) == 400
 
 
@@ -29,5 +27,5 @@ def test_coates_prints_flat_figures_and_plots(command, tmp_path):
     }
 
 
-def test_hammers_are_found_in_real_photographs(hammer_detector, data):
-    assert photos.run(Settings(hammer_detector, data))["ap"] >= 0.6
+def test_hammers_are_found_in_real_photographs(data):
+    assert photos.run(Settings(data))["ap"] >= 0.6

@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 import pytest
 
-from activevision.app.targets import trained_path
+from activevision.app.targets import SHIPPED, trained_path
 from activevision.geometry.lens import Lens
 from activevision.geometry.view import View
-from activevision.recognition.boosted.model import SHIPPED
 from activevision.recognition.detection import overlap
-from activevision.sim.workshop import EYE_M
+from activevision.sim.sites import EYE_M
 
 FIND = ("run", "find-object", "--target")
 

@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from activevision.app.targets import SHIPPED
 from activevision.errors import InputError
 from activevision.geometry.lens import Lens
 from activevision.geometry.view import View
 from activevision.recognition.boosted.cells import describe
 from activevision.recognition.boosted.channels import Channels, feature_places
 from activevision.recognition.boosted.dictionary import PATCH_PLACES, PATCH_PX, PATCH_STEP_PX, PATCHES_A_GROUP
-from activevision.recognition.boosted.model import SHIPPED, BoostedModel
+from activevision.recognition.boosted.model import BoostedModel
 from activevision.recognition.boosted.scan import scan_level
 from activevision.recognition.boosted.windows import moved, offsets_between
 from activevision.recognition.detection import overlap

@@ -9,7 +9,7 @@ from activevision.errors import InputError
 from activevision.geometry.frames import Mount, angle_between
 from activevision.geometry.lens import Lens
 from activevision.geometry.view import View
-from activevision.sim.workshop import EYE_M, WIDE
+from activevision.sim.sites import EYE_M, WIDE
 from activevision.vision.pictures import files_in, read_picture
 from activevision.vision.registration import pointing_error
 from activevision.vision.saliency import hue_histogram, peaks, saliency

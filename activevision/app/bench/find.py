@@ -45,7 +45,7 @@ def run(settings: Settings) -> Figures:
     return pair | {f"{key}_one_camera": value for key, value in single.items() if key != "rooms"}
 
 
-def run_through_vapix(settings: Settings) -> Figures:
+def run_vapix(settings: Settings) -> Figures:
     """The first rooms of `run`, over HTTP and in real time."""
 
     def searcher(rig: VirtualRig) -> SearchResult:

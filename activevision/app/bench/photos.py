@@ -4,20 +4,15 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from activevision.app.bench.scoring import Scored, average_precision, judge, precision_figures
+from activevision.app.bench.scoring import Scored, average_precision, judge_boxes, precision_figures
 from activevision.app.bench.settings import Figures, Settings
-from activevision.arrays import Array
-from activevision.errors import InputError
-from activevision.recognition.detection import overlap
 from activevision.vision.pictures import read_picture
 
 # Only these groups were looked at while the detector was designed.
 TUNING_GROUPS = ("ts2-white-table", "wikimedia", "rokey-tools")
 
 
-def labelled_photos(data: Path) -> Iterator[tuple[Path, str, list[Array]]]:
+def labelled_photos(data: Path) -> Iterator[tuple[Path, str, list[list[float]]]]:
     """Each photograph, its group, and the boxes of its hammers."""
     for folder in (data / "photos" / "hammers", data / "photos" / "tools_other"):
         coco = json.loads((folder / "annotations.json").read_bytes())
@@ -31,19 +26,15 @@ def labelled_photos(data: Path) -> Iterator[tuple[Path, str, list[Array]]]:
             yield (
                 folder / image["file_name"],
                 image["group"],
-                [np.array([x, y, x + w, y + h]) for x, y, w, h in boxes],
+                boxes,
             )
 
 
 def run(settings: Settings) -> Figures:
-    if settings.data is None:
-        raise InputError("this benchmark needs real photographs; pass --data DIR")
     cases: list[Scored] = []
     untouched: list[Scored] = []
-    for path, group, boxes in settings.track(list(labelled_photos(settings.data)), "Photographs"):
-        detections = settings.recogniser.detect(read_picture(path))
-        hits = [[overlap(detection.box_px, box) >= 0.5 for box in boxes] for detection in detections]
-        cases.append(judge([detection.log_odds for detection in detections], hits, len(boxes)))
+    for path, group, boxes in settings.track(list(labelled_photos(settings.real_data)), "Photographs"):
+        cases.append(judge_boxes(settings.recogniser.detect(read_picture(path)), boxes))
         if group not in TUNING_GROUPS:
             untouched.append(cases[-1])
     return {

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from activevision.arrays import Array
+from activevision.recognition.detection import Detection, overlap
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ def judge(log_odds: Sequence[float], hits: Sequence[Sequence[bool]], objects: in
             true[i] = True
             taken.add(free[0])
     return Scored(objects, log_odds, true)
+
+
+def judge_boxes(detections: Sequence[Detection], boxes_xywh: Sequence[Sequence[float]]) -> Scored:
+    """At an overlap of 0.5."""
+    boxes = [np.array([x, y, x + width, y + height]) for x, y, width, height in boxes_xywh]
+    hits = [[overlap(detection.box_px, box) >= 0.5 for box in boxes] for detection in detections]
+    return judge([detection.log_odds for detection in detections], hits, len(boxes))
 
 
 def _pooled(cases: Sequence[Scored]) -> tuple[Array, Array]:
@@ -64,3 +72,12 @@ def reliability(cases: Sequence[Scored]) -> tuple[Array, Array, Array]:
         np.bincount(bins, true)[used] / counts[used],
         counts[used],
     )
+
+
+def roc(scores: Array, true: Array) -> tuple[Array, Array]:
+    """False and true positive rates, as the threshold falls."""
+    thresholds = np.r_[np.inf, np.unique(scores)[::-1]]
+    false, hit = (
+        (side[:, None] >= thresholds).sum(0) / max(len(side), 1) for side in (scores[~true], scores[true])
+    )
+    return false, hit

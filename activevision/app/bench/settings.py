@@ -1,14 +1,17 @@
 """What every benchmark is given, and what it returns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 import rich.progress
 
+from activevision.app.recognisers import load_recogniser
 from activevision.app.terminal import progress_console
+from activevision.errors import InputError
 from activevision.runtime.protocols import Recogniser
 from activevision.sim.stock import Split, Stock
 
@@ -18,12 +21,22 @@ Figures = dict[str, float | int | None]
 
 @dataclass(frozen=True)
 class Settings:
-    recogniser: Recogniser
     data: Path | None = None
     seed: int = 0
     rooms: int | None = None
     out: Path | None = None
     split: Split = "test"
+    detector: str = "auto"
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        return load_recogniser("hammer", self.detector)
+
+    @property
+    def real_data(self) -> Path:
+        if self.data is None:
+            raise InputError("this benchmark needs real photographs; pass --data DIR")
+        return self.data
 
     @property
     def stock(self) -> Stock:
@@ -34,5 +47,5 @@ class Settings:
         rng = np.random.default_rng([self.seed, *self.split.encode()])
         return rng.integers(2**40, 2**62, self.rooms or usual).tolist()
 
-    def track(self, items: Sequence[T], description: str) -> Iterable[T]:
-        return rich.progress.track(items, description, console=progress_console, transient=True)
+    def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+        return rich.progress.track(items, description, total, console=progress_console, transient=True)

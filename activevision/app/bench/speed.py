@@ -14,7 +14,8 @@ from activevision.sim.objects import materials
 from activevision.sim.objects.shapes import sweep
 from activevision.sim.render.renderer import Renderer
 from activevision.sim.scene import Scene, Thing
-from activevision.sim.workshop import EYE_M, REGION, TABLE_CENTRE_M, WIDE, workshop
+from activevision.sim.sites import EYE_M, REGION, TABLE_CENTRE_M, WIDE
+from activevision.sim.workshop import workshop
 
 T = TypeVar("T")
 REPEATS = 30

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from activevision.app.drawing import GREEN, draw_box
+from activevision.app.drawing import GREEN, draw_box, draw_frame
+from activevision.app.recognisers import load_recogniser
 from activevision.app.results import percent
-from activevision.app.targets import load_recogniser
 from activevision.app.terminal import progress_console
 from activevision.errors import InputError
 from activevision.storage import replacing
@@ -56,6 +56,7 @@ def run(
         if out:
             for detection in reversed(detections):
                 draw_box(bgr, detection.box_px, GREEN, percent(detection.probability))
+                draw_frame(bgr, detection.frame_px)
             with replacing(copies[path]) as file:
                 file.write(jpeg(bgr))
     return 2 if unread else 0 if found else 1

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from activevision.app.recognisers import load_recogniser
 from activevision.app.report.writer import Report
 from activevision.app.results import as_json, in_words
 from activevision.app.rigs import find_rig
 from activevision.app.searching import search
-from activevision.app.targets import load_recogniser
 from activevision.app.terminal import progress_console, search_progress
 
 EXIT_STATUS = {"found": 0, "absent": 1, "incomplete": 3}
@@ -26,8 +26,8 @@ def run(
     json_output: bool,
     out: Path | None,
 ) -> int:
-    recogniser = load_recogniser(target, detector)
     rig = find_rig(rig_name, scenario, seed)
+    recogniser = load_recogniser(target, detector, rig.teacher)
     report = Report(out, recogniser.target, rig.description) if out else None
     progress_console.print(
         f"Looking for {recogniser.target.name} with the {recogniser.name} detector, using {rig.description}."

@@ -4,22 +4,25 @@ from functools import partial
 from pathlib import Path
 
 from activevision.app.judging import failures
+from activevision.app.recognisers import load_recogniser
 from activevision.app.scenario_file import Scenario, built_in_scenarios, read_scenario
-from activevision.app.searching import alongside
 from activevision.app.simulation import Simulation
-from activevision.app.targets import canonical, load_recogniser
+from activevision.app.targets import canonical
 from activevision.behaviours.find_object import Request, find_object
 from activevision.behaviours.findings import SearchResult
 from activevision.behaviours.sensing import open_system
 from activevision.errors import InputError
 from activevision.runtime import clock
+from activevision.runtime.system import alongside
 from activevision.vision.pictures import files_in
 
 
 def play(scenario: Scenario) -> list[tuple[SearchResult, list[str]]]:
     """Each search's result, and how it fell short. The system keeps running between searches."""
-    recognisers = [load_recogniser(step.target) for step in scenario.search]
     simulation = Simulation(scenario)
+    recognisers = [
+        load_recogniser(step.target, step.detector, simulation.teacher) for step in scenario.search
+    ]
 
     async def main(compute: clock.Compute) -> list[tuple[SearchResult, list[str]]]:
         outcomes = []

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import cv2
 import jinja2
-import numpy as np
 
-from activevision.app.drawing import GREEN, RED, WHITE, YELLOW, Colour, draw_box
+from activevision.app.drawing import GREEN, RED, WHITE, YELLOW, Colour, draw_box, draw_frame, heat_map
+from activevision.app.report.fixations import fixation_pictures
 from activevision.app.report.panorama import panorama
 from activevision.app.results import describe, in_words, percent, whereabouts
 from activevision.app.targets import file_stem
@@ -44,15 +44,13 @@ def _marked(shot: Shot, hypotheses: list[Hypothesis], colour: Colour) -> Image:
                 colour,
                 percent(hypothesis.probability),
             )
+            draw_frame(bgr, sighting.detection.frame_px, len(bgr) / len(shot.bgr))
     return bgr
 
 
 def _heat(shot: Shot, saliency: Array) -> Image:
     bgr = shrunk(shot.bgr, PICTURE_PX)
-    heat = cv2.applyColorMap(
-        cv2.resize((saliency * 255).astype(np.uint8), bgr.shape[1::-1]), cv2.COLORMAP_INFERNO
-    )
-    return cv2.addWeighted(heat, 0.8, bgr, 0.2, 0)
+    return cv2.addWeighted(heat_map(saliency, bgr.shape[1::-1]), 0.8, bgr, 0.2, 0)
 
 
 class Report:
@@ -86,6 +84,11 @@ class Report:
             )
         ]
         pictures += [("Saliency", self._saliency[source.view])] if source.view in self._saliency else []
+        if event.fixated:
+            pictures = [
+                pictures[0],
+                *((name, _data_url(bgr)) for name, bgr in fixation_pictures(event, self._target)),
+            ]
         pictures += [
             (f"Close-up, {s.camera}", _data_url(_marked(s, [event.hypothesis], colour)))
             for s in event.close_ups

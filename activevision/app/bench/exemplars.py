@@ -1,0 +1,88 @@
+"""Taught objects in real pictures: the YCB-Video frames, and products on shelves."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from activevision.app.bench.scoring import Scored, average_precision, judge_boxes
+from activevision.app.bench.settings import Figures, Settings
+from activevision.app.teaching import from_model, from_photos
+from activevision.arrays import Array
+from activevision.geometry.lens import Lens
+from activevision.recognition.exemplar.model import Exemplar
+from activevision.recognition.exemplar.recogniser import ExemplarRecogniser
+from activevision.vision.pictures import read_picture
+from activevision.vision.segmentation import segment
+
+# Those with print on them.
+TEXTURED = ("can", "box", "bottle", "cleanser")
+
+
+def segmented_well(mask: Array, true: Array) -> bool:
+    """The paper's rule: two thirds of the segment are on the object, and a third of the object is covered."""
+    shared = (mask & true).sum()
+    return bool(shared >= 2 / 3 * mask.sum() and shared > true.sum() / 3)
+
+
+def _cases(folder: Path, coco: Any, images: Sequence[Any], category: int, exemplar: Exemplar) -> list[Scored]:
+    recogniser, cases = ExemplarRecogniser("", exemplar), []
+    for image in images:
+        boxes = [
+            a["bbox"]
+            for a in coco["annotations"]
+            if (a["image_id"], a["category_id"]) == (image["id"], category)
+        ]
+        cases.append(judge_boxes(recogniser.detect(read_picture(folder / image["file_name"])), boxes))
+    return cases
+
+
+def _segmentation(settings: Settings, folder: Path, coco: Any) -> list[bool]:
+    """Each labelled object is fixated at its innermost pixel, with its size known."""
+    names, outcomes = {c["id"]: c["name"][4:] for c in coco["categories"]}, []
+    for image in (image for image in coco["images"] if "label_file" in image):
+        bgr = read_picture(folder / image["file_name"])
+        depth, labels = (
+            cv2.imread(folder / image[key], cv2.IMREAD_UNCHANGED) for key in ("depth_file", "label_file")
+        )
+        depth_m = np.where(depth > 0, depth / image["depth_units_per_metre"], np.nan)
+        lens = Lens(image["width"], image["height"], 2 * math.atan(image["width"] / 2 / image["K"][0][0]))
+        for label in np.unique(labels[labels > 0]):
+            inside = cv2.distanceTransform(np.pad(labels == label, 1).astype(np.uint8), cv2.DIST_L2, 3)
+            size_m = float(settings.stock.mesh(f"ycb_{names[label]}").size_m.max())
+            found = segment(bgr, depth_m, lens, np.array(cv2.minMaxLoc(inside)[3]), size_m)
+            outcomes.append(found is not None and segmented_well(found.mask, labels == label))
+    return outcomes
+
+
+def run(settings: Settings) -> Figures:
+    folder = settings.real_data / "photos" / "ycb_real"
+    coco, shelves = (
+        json.loads((place / "annotations.json").read_bytes()) for place in (folder, folder / "shelves")
+    )
+    # The other frames show other packaging, and serve for tuning.
+    frames = [
+        image for image in coco["images"] if (image["source"] == "ycb-video") == (settings.split == "test")
+    ]
+    scans = []
+    for category in settings.track([c for c in coco["categories"] if c["name"].endswith(TEXTURED)], "Scans"):
+        exemplar = from_model(settings.stock.mesh(f"ycb_{category['name'][4:]}"))
+        scans += _cases(folder, coco, frames, category["id"], exemplar)
+    products = []
+    labelled = {annotation["category_id"] for annotation in shelves["annotations"]}
+    for category in settings.track([c for c in shelves["categories"] if c["id"] in labelled], "Products"):
+        exemplar = from_photos([read_picture(folder / "shelves" / category["model_file"])], None)
+        products += _cases(folder / "shelves", shelves, shelves["images"], category["id"], exemplar)
+    outcomes = _segmentation(settings, folder, coco)
+    return {
+        "ycb_video_objects": sum(case.objects for case in scans),
+        "ycb_video_ap": average_precision(scans),
+        "ycb_video_segments": len(outcomes),
+        "ycb_video_segmented": float(np.mean(outcomes)),
+        "shelf_products": sum(case.objects for case in products),
+        "shelf_ap": average_precision(products),
+    }

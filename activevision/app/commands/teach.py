@@ -1,0 +1,99 @@
+"""`activevision teach`."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from activevision.app.commands.train import LARGEST_M
+from activevision.app.rigs import Rig
+from activevision.app.running import on_rig
+from activevision.app.targets import canonical, stored_path
+from activevision.app.teaching import from_model, from_views, shown_views
+from activevision.app.terminal import progress_console
+from activevision.arrays import Image
+from activevision.errors import InputError
+from activevision.recognition.exemplar.model import MOST_VIEWS, Exemplar, ObjectView
+from activevision.recognition.exemplar.photos import SLANTS_RAD, photo_view
+from activevision.sim.mesh_files import MESH_SUFFIXES, load_model
+from activevision.storage import replacing
+from activevision.vision.pictures import PICTURE_SUFFIXES, files_in, jpeg, read_picture, shrunk
+
+MOST_PHOTOS = MOST_VIEWS // (len(SLANTS_RAD) + 1)
+TILE_PX, TILES_A_ROW = 200, 8
+
+
+def _from_files(sources: list[Path], length_m: float | None) -> tuple[Exemplar, list[ObjectView]]:
+    files = files_in(sources, MESH_SUFFIXES + PICTURE_SUFFIXES)
+    # Pictures beside a mesh are its textures.
+    if meshes := [file for file in files if file.suffix.lower() in MESH_SUFFIXES]:
+        if len(meshes) > 1:
+            raise InputError(
+                f"that is {len(meshes)} meshes; name one, or use `activevision train` for a class"
+            )
+        model = load_model(meshes[0], length_m=length_m)
+        if model.size_m.max() > LARGEST_M:
+            raise InputError(
+                f"the mesh is {model.size_m.max():.0f} units long, so it is not in metres; give --length-m"
+            )
+        exemplar = from_model(model)
+        return exemplar, list(exemplar.views)
+    if len(files) > MOST_PHOTOS:
+        raise InputError(f"that is {len(files)} photos; choose at most {MOST_PHOTOS}, from different sides")
+    views = [photo_view(read_picture(file)) for file in files]
+    return from_views(views, length_m), views
+
+
+def _sheet(views: list[ObjectView]) -> Image:
+    columns = min(len(views), TILES_A_ROW)
+    sheet = np.full((math.ceil(len(views) / columns) * TILE_PX, columns * TILE_PX, 3), 128, np.uint8)
+    for index, view in enumerate(views):
+        tile = shrunk(np.where(view.mask[..., None], view.bgr, np.uint8(128)), TILE_PX - 8)
+        row, column = divmod(index, columns)
+        sheet[row * TILE_PX + 4 :, column * TILE_PX + 4 :][: tile.shape[0], : tile.shape[1]] = tile
+    return sheet
+
+
+def run(
+    name: str,
+    sources: list[Path],
+    rig: Rig | None,
+    *,
+    views: int,
+    length_m: float | None,
+    add: bool,
+    replace: bool,
+    out: Path | None,
+) -> int:
+    path = stored_path(name, "taught")
+    if bool(sources) == bool(rig):
+        raise InputError("give photos or a mesh, or --rig to show the object to a camera, but not both")
+    if path.exists() and not (add or replace):
+        raise InputError(
+            f"{canonical(name)!r} has been taught already; pass --add for more views, or --replace"
+        )
+    earlier = Exemplar.load(path) if add and path.exists() else None
+    if rig:
+        progress_console.print(f"Hold the object in the middle of the view of {rig.description}.")
+        shown = on_rig(rig, lambda system, _: shown_views(system, views, length_m, progress_console.print))
+        exemplar = from_views(shown, length_m)
+    else:
+        exemplar, shown = _from_files(sources, length_m)
+    if earlier:
+        exemplar = Exemplar(
+            [*earlier.views, *exemplar.views], length_m or float(np.fmax(earlier.size_m, exemplar.size_m))
+        )
+    if out:
+        with replacing(out) as file:
+            file.write(jpeg(_sheet(shown)))
+    exemplar.save(path)
+    size = (
+        f"{exemplar.size_m:.2f} m long"
+        if math.isfinite(exemplar.size_m)
+        else "of unknown size (--length-m helps a search)"
+    )
+    print(
+        f"Taught {canonical(name)!r} from {len(shown)} view{'s' * (len(shown) > 1)}, {size}."
+        f" Use it with --target {canonical(name)!r}."
+    )
+    return 0

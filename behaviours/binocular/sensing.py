@@ -1,0 +1,61 @@
+"""Reads a stereo head's two pairs and its vergence motor, and starts the tasks that never stop."""
+
+import bisect
+from collections import deque
+from collections.abc import Awaitable, Callable
+
+import trio
+
+from activevision.behaviours.binocular.stereopsis import find_depth, keep_aligned, learn_transfer
+from activevision.behaviours.binocular.vergence import verge
+from activevision.runtime.channels import Latest
+from activevision.runtime.clock import Compute
+from activevision.runtime.protocols import PicturePair
+from activevision.runtime.stereo import StereoEyes, StereoFrame
+from activevision.runtime.system import Eye
+
+VERGENCE_HZ = 100  # a vergence move lasts a few hundredths of a second
+Readings = deque[tuple[float, float]]
+
+
+async def run_stereo(eyes: StereoEyes, neck: Eye, compute: Compute) -> None:
+    readings: Readings = deque(
+        [(trio.current_time(), await eyes.device.read_vergence())], maxlen=4 * VERGENCE_HZ
+    )
+    await neck.poses.current()
+    async with trio.open_nursery() as nursery:
+        if eyes.spec.verges:
+            nursery.start_soon(_read_vergence, eyes, readings)
+        nursery.start_soon(_read_pairs, eyes.device.next_wide, eyes.wide, neck, readings)
+        nursery.start_soon(_read_pairs, eyes.device.next_foveal, eyes.foveal, neck, readings)
+        for task in (keep_aligned, find_depth, learn_transfer, verge):
+            nursery.start_soon(task, eyes, compute)
+
+
+async def _read_vergence(eyes: StereoEyes, readings: Readings) -> None:
+    while True:
+        await trio.sleep(1 / VERGENCE_HZ)
+        vergence_rad = await eyes.device.read_vergence()
+        readings.append((trio.current_time(), vergence_rad))
+
+
+async def _read_pairs(
+    next_pair: Callable[[], Awaitable[PicturePair]],
+    channel: Latest[StereoFrame],
+    neck: Eye,
+    readings: Readings,
+) -> None:
+    while True:
+        pair = await next_pair()
+        exposed_at_s = trio.current_time() - neck.delay_s
+        if neck.at_rest_since(exposed_at_s):
+            index = bisect.bisect(readings, (exposed_at_s,))
+            before_rad, after_rad = (
+                readings[i][1] for i in (max(index - 1, 0), min(index, len(readings) - 1))
+            )
+            view = neck.spec.view(neck.history[-1].pose)
+            channel.publish(
+                StereoFrame(
+                    exposed_at_s, view, (before_rad + after_rad) / 2, abs(after_rad - before_rad), *pair
+                )
+            )

@@ -1,0 +1,58 @@
+"""What one search for one target has decided so far."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from activevision.behaviours.findings import Event, Verdict
+from activevision.behaviours.inhibition import FIRST_RADIUS, Inhibition
+from activevision.behaviours.recognition import Recognition
+from activevision.geometry.region import Region
+from activevision.recognition.sighting import Hypothesis
+from activevision.runtime.channels import Events
+from activevision.runtime.protocols import CameraSpec
+
+PRIORITY = 1
+SURE_LOG_ODDS = 2.5
+REGION_MARGIN_RAD = math.radians(1.5)
+# Fitted on tuning rooms. The bias is for selection: a search examines the best of many look-alikes.
+CLOSE_WEIGHT, WIDE_WEIGHT, BIAS = 0.75, 0.2, -0.5
+
+
+def posterior(close_log_odds: Sequence[float], wide_log_odds: float) -> float:
+    return CLOSE_WEIGHT * float(np.mean(close_log_odds)) + WIDE_WEIGHT * wide_log_odds + BIAS
+
+
+class Ledger:
+    def __init__(
+        self,
+        recognition: Recognition,
+        first: CameraSpec,
+        region: Region,
+        find_all: bool,
+        events: Events[Event],
+    ) -> None:
+        self.recognition, self.target = recognition, recognition.target
+        self.region, self.find_all, self.events = region, find_all, events
+        self._first = first
+        self.inhibition = Inhibition()
+        self.verdicts: list[Verdict] = []
+        self.unfinished: str | None = None
+
+    @property
+    def satisfied(self) -> bool:
+        return not self.find_all and any(v.hypothesis.log_odds >= SURE_LOG_ODDS for v in self.verdicts)
+
+    def in_region(self, hypothesis: Hypothesis) -> bool:
+        sighting, mount = hypothesis.seen_by(self._first.name), self._first.mount
+        ray = sighting.ray if sighting else hypothesis.likely_point_m(self.target.size_m) - mount.position_m
+        return self.region.contains(*mount.aim(ray), REGION_MARGIN_RAD)
+
+    async def decide(self, verdict: Verdict, radius: float = FIRST_RADIUS) -> None:
+        """`radius` is that of the inhibition, in lengths of the object."""
+        self.inhibition.add(verdict.candidate.hypothesis, radius)
+        self.inhibition.add(verdict.hypothesis, radius)
+        if self.in_region(verdict.hypothesis):
+            self.verdicts.append(verdict)
+            await self.events.publish(verdict)
