@@ -21,6 +21,14 @@ class Keypoints:
     def pixels(self) -> Array:
         return self.places[:, :2]
 
+    @classmethod
+    def none(cls) -> "Keypoints":
+        return cls(np.zeros((0, 4), np.float32), np.zeros((0, 128), np.uint8))
+
+    def scaled(self, scale: float) -> "Keypoints":
+        places = self.places * [scale, scale, scale, 1] + np.array([1, 1, 0, 0]) * (scale - 1) / 2
+        return Keypoints(places.astype(np.float32), self.descriptors)
+
     def inside(self, mask: Array) -> "Keypoints":
         x, y = np.rint(self.pixels).astype(int).clip(0, np.array(mask.shape[::-1]) - 1).T
         return Keypoints(self.places[mask[y, x]], self.descriptors[mask[y, x]])
@@ -39,12 +47,10 @@ def find_keypoints(
     sift = cv2.SIFT_create(most if mask is None else 0, contrastThreshold=contrast)
     points, descriptors = sift.detectAndCompute(small, within)
     if not points:
-        return Keypoints(np.zeros((0, 4), np.float32), np.zeros((0, 128), np.uint8))
+        return Keypoints.none()
     best = np.argsort([-point.response for point in points], kind="stable")[:most]
     places = np.array([(*point.pt, point.size, np.radians(point.angle)) for point in points], np.float32)
-    scale = bgr.shape[1] / small.shape[1]
-    places[:, :3] = places[:, :3] * scale + np.array([1, 1, 0]) * (scale - 1) / 2
-    return Keypoints(places[best], descriptors[best].astype(np.uint8))
+    return Keypoints(places[best], descriptors[best].astype(np.uint8)).scaled(bgr.shape[1] / small.shape[1])
 
 
 def correspondences(a: Keypoints, b: Keypoints) -> tuple[Array, Array]:

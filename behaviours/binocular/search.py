@@ -12,7 +12,7 @@ from activevision.arrays import Array
 from activevision.behaviours.binocular.attention import attend
 from activevision.behaviours.binocular.fixation import SEGMENTATION_COST_S, fixate, foveal_view, segmented
 from activevision.behaviours.findings import Attended, Candidate, Fixated, Surveyed, Verdict
-from activevision.behaviours.ledger import PRIORITY, Ledger, posterior
+from activevision.behaviours.ledger import BIAS, PRIORITY, Ledger, posterior
 from activevision.behaviours.recognition import FAINTEST_LOG_ODDS
 from activevision.behaviours.saccade import move
 from activevision.behaviours.sensing import close_to
@@ -27,7 +27,7 @@ from activevision.runtime.system import System
 from activevision.vision.segmentation import Segment
 
 WIDE, FOVEAL = "wide", "foveal"
-MOST_FIXATIONS = 5  # that find nothing, as in the paper
+MOST_FIXATIONS = 5  # as in the paper; a search for all counts only those that find nothing
 PEAK_NOISE = 0.2  # of the largest peak: lets a half-hidden target win eventually
 PEAK_LOG_ODDS = -6.0  # what a peak alone says
 URGENT_LOG_ODDS = 0.0  # a candidate this likely is fixated before the rest of the region is seen
@@ -104,7 +104,8 @@ class StereoSearch:
             pass
         frame, size_m = attended.depth.frame, self._target.size_m
         shot = Shot(WIDE, self._eyes.wide_view(frame.neck, frame.vergence_rad), frame.pictures[0])
-        seen = await self._ledger.recognition.look(shot)
+        usual_px = size_m / attended.depth.map.usual_depth_m * shot.view.lens.focal_px
+        seen = await self._ledger.recognition.look(shot, (usual_px / 3, max(usual_px * 1.8, 100)))
         places = []
         for peak in attended.peaks:
             pixel = shot.view.project(peak.point_m)
@@ -142,7 +143,7 @@ class StereoSearch:
         reason = "the close-up confirmed it" if accepted else "the close-up did not match well enough"
         record = Fixated(place.attended, steps, disparity_px, segment)
         self._places.remove(place)
-        self._left -= not accepted
+        self._left -= not (accepted and self._ledger.find_all)
         await self._ledger.decide(
             Verdict(place.candidate, [shot], hypothesis, accepted, reason, record), INHIBITED
         )
@@ -158,6 +159,7 @@ class StereoSearch:
             detection = await recognition.do(
                 partial(judge.judge, shot.bgr, segment.mask, range_m / lens.focal_px)
             )
+            detection = replace(detection, log_odds=detection.log_odds + BIAS)
         else:
             seen = await recognition.look(shot, (0.35 * size_px, 2.2 * size_px))
             axis = shot.view.world_from_camera[:, 2]

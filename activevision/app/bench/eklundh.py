@@ -158,7 +158,10 @@ def _look(
     box_px = np.array([x, y, x + across, y + down])
     unaided = [
         (s.sift, s.colour, overlap(s.outline.box_px, box_px) > 0.5)
-        for s in (recogniser.picture_scores(shot.bgr) if tuning else [])
+        for s in (recogniser.picture_scores(shot.bgr, width) if tuning else [])
+        if not 0.03
+        < overlap(s.outline.box_px, box_px)
+        <= 0.5  # a part of the object is neither right nor wrong
     ]
     if segment is None:
         true = overlap(verdict.hypothesis.sightings[0].detection.box_px, box_px) > 0.5

@@ -63,18 +63,20 @@ async def _vergence_px(
     moving = kind == "approaching"
     async with alongside(*[approach] * moving):
         due_s = steps[0].frame.exposed_at_s + (1.0 if moving else (FRAMES - 1.1) / HEAD_HARDWARE.frame_hz)
-        await trio.sleep_until(due_s + 0.06)
-    return abs(true_disparity_px(world, head, due_s + 0.005))
+        frame = steps[min(FRAMES, len(steps)) - 1].frame
+        while frame.exposed_at_s < due_s:
+            frame = await eyes.foveal.next()
+    return abs(true_disparity_px(world, head, frame.exposed_at_s))
 
 
 async def _depth_error(eyes: StereoEyes, world: World, head: StereoGimbal) -> float:
-    """The median relative error, over what lies within 2.5 m."""
+    """Of the median ratio of measured to true depth, within 2.5 m: the part that calibration causes."""
     depth = await eyes.depth.next()
     true_view = replace(
         depth.map.view, world_from_camera=head.neck.true_view(depth.frame.exposed_at_s).world_from_camera
     )
     true_m = world.truth(true_view).depth_m
-    return float(np.nanmedian(np.abs(depth.map.depth_m / true_m - 1)[true_m < 2.5]))
+    return abs(float(np.nanmedian((depth.map.depth_m / true_m)[true_m < 2.5])) - 1)
 
 
 def trial(settings: Settings, seed: int) -> Array:

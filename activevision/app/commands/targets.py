@@ -62,7 +62,8 @@ def import_(file: Path, new_name: str | None, replace: bool) -> None:
     from activevision.recognition.boosted.model import BoostedModel
     from activevision.recognition.exemplar.model import Exemplar
 
-    kinds, drafts = {folder: kind for kind, folder in FOLDERS.items()}, {}
+    kinds = {folder: kind for kind, folder in FOLDERS.items()}
+    drafts: dict[Path, tuple[str, Path]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         try:
             with zipfile.ZipFile(file) as archive:

@@ -12,7 +12,7 @@ from activevision.kernels import kernel
 from activevision.recognition.exemplar.model import ObjectView
 from activevision.vision.keypoints import Keypoints
 
-RATIO, FARTHEST = 0.85, 0.58  # between unit RootSIFT descriptors; geometry weeds out what these let in
+RATIO, FARTHEST = 0.82, 0.58  # between unit RootSIFT descriptors; geometry weeds out what these let in
 VIEWS_TRIED, PLACES_A_VIEW, MOST_MATCHES = 12, 8, 800
 LEAST_INLIERS = 4
 

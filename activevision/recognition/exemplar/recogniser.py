@@ -19,10 +19,12 @@ from activevision.vision.saliency import hue_histogram
 
 USUAL_SIZE_M = 0.15
 PICTURE_PX, BLOB_MAP_PX, MOST_KEYPOINTS = 1280, 400, 4000
+ENLARGED_PX, LEGIBLE_PX, FAINT_CONTRAST = 1024, 130, 0.012
 MOST_PLACEMENTS, MOST_BLOBS = 16, 10
 # What a difference costs in the colour score: of the outline's three terms, and of the log of its size.
 SHAPE_COSTS, LARGER_COST, SMALLER_COST = np.array([1.1, 0.3, 2.5]), 1.3, 2.8
 MATCHED_SHARE = 0.1  # of the keypoints, on the right object
+CLEAR_INLIERS = 6  # such a placement speaks for the blobs within it
 UNCOUNTED_INLIERS = 2  # any two matches agree with some similarity
 
 
@@ -81,7 +83,10 @@ class ExemplarRecogniser:
     def detect(self, bgr: Image, lengths_px: tuple[float, float] | None = None) -> list[Detection]:
         small = shrunk(bgr, PICTURE_PX)
         scale = bgr.shape[1] / small.shape[1]
-        found = [_detection(scores, UNSEGMENTED, scale) for scores in self.picture_scores(small)]
+        found = [
+            _detection(scores, UNSEGMENTED, scale)
+            for scores in self.picture_scores(small, lengths_px and lengths_px[1] / scale)
+        ]
         kept: list[Detection] = []
         for detection in sorted(found, key=lambda detection: -detection.log_odds):
             fits = lengths_px is None or lengths_px[0] <= detection.size_px <= lengths_px[1]
@@ -89,9 +94,15 @@ class ExemplarRecogniser:
                 kept.append(detection)
         return kept
 
-    def picture_scores(self, bgr: Image) -> list[Scores]:
+    def picture_scores(self, bgr: Image, longest_px: float | None = None) -> list[Scores]:
         """For each place where a view fits, and each blob of the object's colours."""
-        keypoints = find_keypoints(bgr, PICTURE_PX, MOST_KEYPOINTS, CONTRAST)
+        if longest_px and longest_px < LEGIBLE_PX:
+            keypoints = Keypoints.none()
+        else:
+            # Enlarging a small picture finds print that is a few pixels high. A close-up has no need of it.
+            zoom = 1 if longest_px else np.clip(ENLARGED_PX / max(bgr.shape), 1, 2)
+            larger = cv2.resize(bgr, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+            keypoints = find_keypoints(larger, PICTURE_PX, MOST_KEYPOINTS, FAINT_CONTRAST).scaled(1 / zoom)
         regions: list[tuple[Array, Placement | None]] = []
         for placement in self._matcher.placements(keypoints):
             outline_px = placement.carry(self._outlines[placement.view].hull_px)
@@ -101,7 +112,10 @@ class ExemplarRecogniser:
                 regions.append(
                     (cv2.warpAffine(taught, placement.picture_from_view, bgr.shape[1::-1]) > 0, placement)
                 )
-        regions += [(mask, None) for mask in self._blobs(bgr)]
+        placed = [mask for mask, at in regions if at and at.inliers >= CLEAR_INLIERS]
+        regions += [
+            (blob, None) for blob in self._blobs(bgr) if all(mask[blob].mean() < 0.5 for mask in placed)
+        ]
         return [
             self._scores(bgr, mask, keypoints.inside(mask), at) for mask, at in regions if mask.sum() > 30
         ]
@@ -147,7 +161,8 @@ class ExemplarRecogniser:
         visible = (self.views[view].keypoints.places[:, 2] * scale > 2).sum()
         expected = MATCHED_SHARE * math.sqrt(visible * len(keypoints.places))
         matched = placement.inliers - UNCOUNTED_INLIERS if placement else 0
-        sift = math.log1p(matched / 2) - 0.5 * math.log1p(expected / 2)
+        # A blob may be only a part of the object, so its shortfall says less than a segment's.
+        sift = math.log1p(matched / 2) - (0.5 if math.isfinite(m_per_px) else 0.17) * math.log1p(expected / 2)
         frame_px = placement.carry(self.views[view].frame_px) if placement else None
         return Scores(sift, max(float(by_view.max()), -1), outline, self._sizes_px[view] * scale, frame_px)
 

@@ -32,6 +32,7 @@ class Svm:
         return cls(float(gain * normal[0]), float(gain * normal[1]), float(bias))
 
 
-# `bench eklundh --tuning` prints these: for stereo segments, and for regions of one picture.
-SEGMENTED = Svm(3.2, 2.55, -3.3)
-UNSEGMENTED = Svm(2.5, 2.0, -5.0)
+# Fitted on tuning objects (`bench eklundh --tuning`): for stereo segments, and for regions of one picture.
+# Simulated colours are so reliable that the second fit leans on them alone, so it borrows SIFT's weight.
+SEGMENTED = Svm(3.56, 2.33, -2.73)
+UNSEGMENTED = Svm(SEGMENTED.sift, 2.64, -6.94)
