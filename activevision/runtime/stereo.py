@@ -68,12 +68,23 @@ class StereoEyes:
         self.alignment = Alignment()
         self.aligned = trio.Event()  # depth means nothing before the first update
         self.transfer = Transfer.nominal(self.spec)
-        self.biases_rad: deque[float] = deque(maxlen=7)
+        self._biases_rad: deque[float] = deque(maxlen=7)
 
     @property
     def foveal_bias_rad(self) -> float:
         """The vergence that the foveal pair needs beyond what the range calls for."""
-        return statistics.median(self.biases_rad or [0.0])
+        return statistics.median(self._biases_rad or [0.0]) + self.alignment.divergence_rad
+
+    def learn_bias(self, fixation: Fixation, depth: Depth) -> None:
+        """From the wide pair's depth at the spot that the foveal pair has settled on."""
+        range_m = depth.map.usual_depth_m
+        for _ in range(2):
+            fovea = self.foveal_view(fixation.frame.neck, fixation.frame.vergence_rad, range_m)
+            ray = fovea.position_m + fovea.world_from_camera[:, 2] * range_m - depth.map.view.position_m
+            if (point_m := depth.map.point_m(ray / math.hypot(*ray), 0)) is None:
+                return
+            range_m = math.dist(point_m, fovea.position_m)
+        self._biases_rad.append(fixation.goal_rad - self.spec.vergence_for(range_m) - self.alignment.divergence_rad)
 
     def range_m(self, goal_rad: float) -> float:
         """Of a surface on which the foveal pair would verge at this angle."""

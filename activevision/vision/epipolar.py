@@ -35,6 +35,11 @@ class Alignment:
     errors: Array = field(default_factory=lambda: np.zeros(7))
     covariance: Array = field(default_factory=_UNKNOWN.copy)
 
+    @property
+    def divergence_rad(self) -> float:
+        """By how much less the eyes verge than their motor reads."""
+        return float(self.errors[4] - self.errors[1])
+
     def neck_from_eye(self, side: int, vergence_rad: float) -> Array:
         return neck_from_eye(side, vergence_rad, self.errors[3 * side : 3 * side + 3])
 

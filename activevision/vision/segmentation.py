@@ -13,7 +13,7 @@ from activevision.geometry.lens import Lens
 
 WORKING_PX = 160
 BANDWIDTH, VALLEY, CLUSTER_SAMPLES = 0.22, 0.6, 300  # the first in lengths of the object
-MOST_GROWTH = 1.3
+MOST_GROWTH, FIGURE_VOTE = 1.3, 1.0  # the vote is in log-odds, as those of the colours are
 ON_PLANE_M = 0.005
 MOST_SLOPE_RAD = math.radians(12)  # of a support, where gravity is known
 PLANE_TRIES, PLANE_SAMPLES = 150, 1200
@@ -165,16 +165,16 @@ def _follow_colours(bgr: Image, figure: Array, ground: Array, support: Array, fo
     """Disparities are blank on plain surfaces and spill over edges, so the two sides' colours vote too."""
     lab = cv2.cvtColor(bgr, cv2.COLOR_BGR2Lab)
     bins = np.ravel_multi_index(tuple(np.moveaxis(lab // np.array([32, 8, 8], np.uint8), 2, 0)), (8, 32, 32))
-    core = cv2.erode(figure.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    core = core if core.sum() > 20 else figure
-    gap_px = cv2.distanceTransform((~figure).astype(np.uint8), cv2.DIST_L2, 3)
+    depth_px, gap_px = (cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 3) for side in (figure, ~figure))
     span_px = math.sqrt(figure.sum())
-    around = ground & (gap_px > 2) & (gap_px < 6 + span_px)
+    # A blank next to the figure may be a plain part of it; further out it is background.
+    around = (gap_px > np.where(ground, 2, 0.3 * span_px)) & (gap_px < 6 + span_px)
     inside, outside = (
-        np.bincount(bins[side], minlength=8192) / (side.sum() + 1) + 1e-3 for side in (core, around)
+        np.bincount(bins.ravel(), weights.ravel(), 8192) / (weights.sum() + 1) + 1e-3
+        for weights in (np.minimum(depth_px, span_px) ** 1.5, around)
     )
     by_colour = np.log(inside / outside).clip(-3, 3)[bins]
-    by_depth = np.select([foreign, figure, support], [-3, np.where(support, 0.3, 1.6), -1.2], -0.2)
+    by_depth = np.select([foreign, figure, support], [-3, np.where(support, 0.2, FIGURE_VOTE), -1.2], -0.2)
     by_depth -= 4 * gap_px / span_px
     votes = (by_colour + by_depth).clip(-3, 3).astype(np.float32)
     return cv2.ximgproc.guidedFilter(bgr, votes, 2, 150.0) > 0

@@ -50,6 +50,11 @@ async def fixate(system: System, eyes: StereoEyes, point_m: Array) -> list[Fixat
         step = await eyes.fixation.next()
         if step.frame.exposed_at_s >= rested_at_s:
             steps.append(step)
+    depth = await eyes.depth.current()
+    while depth.frame.exposed_at_s < rested_at_s:
+        depth = await eyes.depth.next()
+    if steps[-1].settled:
+        eyes.learn_bias(steps[-1], depth)
     return steps
 
 

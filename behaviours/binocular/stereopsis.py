@@ -1,4 +1,4 @@
-"""Depth from the wide pair, and the two calibrations that are kept up while the head runs (section 3)."""
+"""Depth from the wide pair, and the calibrations that are kept up while the head runs (section 3)."""
 
 import math
 from functools import partial
@@ -60,11 +60,3 @@ async def learn_transfer(eyes: StereoEyes, compute: Compute) -> None:
             partial(eyes.transfer.updated, wide.pictures[0], view, foveal.pictures[0], eyes.spec, depth.map),
             TRANSFER_COST_S,
         )
-        fovea = eyes.foveal_view(wide.neck, wide.vergence_rad, eyes.range_m(fixation.goal_rad))
-        guess_m = fovea.position_m + fovea.world_from_camera[:, 2] * eyes.range_m(fixation.goal_rad)
-        ray = guess_m - view.position_m
-        point_m = depth.map.point_m(ray / math.hypot(*ray), 0)
-        if point_m is not None:
-            eyes.biases_rad.append(
-                fixation.goal_rad - eyes.spec.vergence_for(math.dist(point_m, fovea.position_m))
-            )
