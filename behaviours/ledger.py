@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import logit
 
 from activevision.behaviours.findings import Event, Verdict
 from activevision.behaviours.inhibition import FIRST_RADIUS, Inhibition
@@ -14,7 +16,7 @@ from activevision.runtime.channels import Events
 from activevision.runtime.protocols import CameraSpec
 
 PRIORITY = 1
-SURE_LOG_ODDS = 2.5
+CONFIDENCE = 0.92
 REGION_MARGIN_RAD = math.radians(1.5)
 # Fitted on tuning rooms. The bias is for selection: a search examines the best of many look-alikes.
 CLOSE_WEIGHT, WIDE_WEIGHT, BIAS = 0.75, 0.2, -0.5
@@ -31,18 +33,20 @@ class Ledger:
         first: CameraSpec,
         region: Region,
         find_all: bool,
+        confidence: float,
         events: Events[Event],
+        priority: int = PRIORITY,
     ) -> None:
         self.recognition, self.target = recognition, recognition.target
         self.region, self.find_all, self.events = region, find_all, events
-        self._first = first
-        self.inhibition = Inhibition()
+        self._first, self.confidence, self.sure_log_odds = first, confidence, float(logit(confidence))
+        self.priority, self.inhibition = priority, Inhibition()
         self.verdicts: list[Verdict] = []
         self.unfinished: str | None = None
 
     @property
     def satisfied(self) -> bool:
-        return not self.find_all and any(v.hypothesis.log_odds >= SURE_LOG_ODDS for v in self.verdicts)
+        return not self.find_all and any(v.hypothesis.log_odds >= self.sure_log_odds for v in self.verdicts)
 
     def in_region(self, hypothesis: Hypothesis) -> bool:
         sighting, mount = hypothesis.seen_by(self._first.name), self._first.mount
@@ -54,5 +58,5 @@ class Ledger:
         self.inhibition.add(verdict.candidate.hypothesis, radius)
         self.inhibition.add(verdict.hypothesis, radius)
         if self.in_region(verdict.hypothesis):
-            self.verdicts.append(verdict)
+            self.verdicts.append(verdict := replace(verdict, target=self.target))
             await self.events.publish(verdict)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import trio
@@ -11,7 +12,6 @@ from activevision.recognition.fusion import fuse
 from activevision.recognition.sighting import Shot, Sighting
 from activevision.runtime.channels import Latest
 from activevision.runtime.clock import Compute
-from activevision.runtime.messages import Frame
 from activevision.runtime.protocols import Recogniser
 
 T = TypeVar("T")
@@ -32,15 +32,8 @@ class Recognition:
         self.recogniser, self.target, self._compute = recogniser, recogniser.target, compute
         self._send, self._requests = trio.open_memory_channel[_Request](0)
 
-    async def ask(self, frames: Sequence[Frame], lengths_px: Lengths | None = None) -> Recognised:
-        """For close-ups, give the range of lengths to expect in each frame."""
-        return await self.do(
-            lambda: self._recognise([Shot(f.camera.name, f.view, f.bgr) for f in frames], lengths_px),
-            len(frames),
-        )
-
-    async def look(self, shot: Shot, lengths_px: tuple[float, float] | None = None) -> Recognised:
-        return await self.do(lambda: self._recognise([shot], [lengths_px] if lengths_px else None))
+    async def ask(self, shots: list[Shot], lengths_px: Lengths | None = None) -> Recognised:
+        return await self.do(partial(recognise, self.recogniser, shots, lengths_px), len(shots))
 
     async def do(self, work: Callable[[], T], pictures: int = 1) -> T:
         request = _Request(work, pictures, Latest())
@@ -52,11 +45,15 @@ class Recognition:
             cost_s = request.pictures * (self.recogniser.cost_s + FUSION_COST_S)
             request.reply.publish(await self._compute(request.work, cost_s))
 
-    def _recognise(self, shots: list[Shot], lengths_px: Lengths | None) -> Recognised:
-        sightings = [
-            Sighting(shot, detection)
-            for index, shot in enumerate(shots)
-            for detection in self.recogniser.detect(shot.bgr, lengths_px[index] if lengths_px else None)
-            if detection.log_odds > FAINTEST_LOG_ODDS
-        ]
-        return Recognised(shots, sightings, fuse(shots, sightings, self.target, use_keypoints=not lengths_px))
+
+def recognise(recogniser: Recogniser, shots: list[Shot], lengths_px: Lengths | None = None) -> Recognised:
+    """For close-ups, give the range of lengths to expect in each picture."""
+    sightings = [
+        Sighting(shot, detection)
+        for index, shot in enumerate(shots)
+        for detection in recogniser.detect(shot.bgr, lengths_px[index] if lengths_px else None)
+        if detection.log_odds > FAINTEST_LOG_ODDS
+    ]
+    return Recognised(
+        shots, sightings, fuse(shots, sightings, recogniser.target, use_keypoints=not lengths_px)
+    )

@@ -6,7 +6,9 @@ from collections.abc import Callable
 import trio
 
 from activevision.arrays import Image
+from activevision.errors import DeviceError
 from activevision.geometry.frames import Pose
+from activevision.runtime.protocols import GLIDE_S
 from activevision.sim.gimbal import Gimbal
 
 COMMAND_S = 0.01  # a round trip on a local network
@@ -21,17 +23,28 @@ class SimulatedCamera:
     def __init__(self, gimbal: Gimbal) -> None:
         self.spec, self._gimbal = gimbal.spec, gimbal
 
-    async def start_move(self, goal: Pose) -> None:
+    def _connected(self, time_s: float) -> float:
+        if time_s < self._gimbal.back_at_s:
+            raise DeviceError(f"no answer from camera {self.spec.name!r}; check its power and network")
+        return time_s
+
+    async def _answered_s(self) -> float:
         await trio.sleep(COMMAND_S)
-        self._gimbal.move(trio.current_time(), goal)
+        return self._connected(trio.current_time())
+
+    async def start_move(self, goal: Pose) -> None:
+        self._gimbal.move(await self._answered_s(), goal)
+
+    async def glide(self, pan_rad_s: float, tilt_rad_s: float) -> None:
+        time_s = await self._answered_s()
+        for index, speed in enumerate((pan_rad_s, tilt_rad_s)):
+            self._gimbal.run(time_s, index, speed, GLIDE_S)
 
     async def stop(self) -> None:
-        await trio.sleep(COMMAND_S)
-        self._gimbal.stop(trio.current_time())
+        self._gimbal.stop(await self._answered_s())
 
     async def read_pose(self) -> Pose:
-        await trio.sleep(COMMAND_S)
-        return self._gimbal.reading(trio.current_time())
+        return self._gimbal.reading(await self._answered_s())
 
     async def next_picture(self) -> Callable[[], Image]:
-        return self._gimbal.picture(await next_frame_s(self._gimbal.hardware.frame_hz))
+        return self._gimbal.picture(self._connected(await next_frame_s(self._gimbal.hardware.frame_hz)))

@@ -1,7 +1,7 @@
 """A simulated pan-tilt-zoom camera. Every call names its time, so it runs on any clock."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,12 +22,20 @@ class Hardware:
 
     speed_deg_s: float = 90.0
     acceleration_deg_s2: float = 350.0
+    slowest_deg_s: float = 0.5
+    coast_deg: float | None = None  # from top speed, if it brakes worse than it starts
     zoom_octaves_s: float = 2.2
     backlash_deg: float = 0.06
     pointing_error_deg: float = 0.03  # standard deviation, drawn anew for each move
     video_delay_s: float = 0.15
     frame_hz: float = 15.0
     noise: float = 2.0  # grey levels
+
+
+# Timed moves only; from a stop to a still picture takes three seconds.
+CHEAP = Hardware(
+    speed_deg_s=7.8, slowest_deg_s=1.4, coast_deg=8, zoom_octaves_s=0.8, video_delay_s=0.95, frame_hz=10
+)
 
 
 class Gimbal:
@@ -41,8 +49,12 @@ class Gimbal:
     ) -> None:
         self.spec, self.hardware = spec, hardware
         self.scenery_at, self._seed, self._rng = scenery_at, seed, np.random.default_rng(seed)
+        self.back_at_s = -math.inf  # until when it is off the network
         self._memory = Remembering()
-        limits = (math.radians(hardware.speed_deg_s), math.radians(hardware.acceleration_deg_s2))
+        braking_deg_s2 = hardware.speed_deg_s**2 / 2 / hardware.coast_deg if hardware.coast_deg else 0
+        limits = tuple(
+            map(math.radians, (hardware.speed_deg_s, hardware.acceleration_deg_s2, braking_deg_s2))
+        )
         self._encoders = [Axis(start.pan_rad, *limits), Axis(start.tilt_rad, *limits)]
         self._optics = [Axis(start.pan_rad, *limits), Axis(start.tilt_rad, *limits)]
         self._zoom = Axis(self._octaves(start.hfov_rad), hardware.zoom_octaves_s, 8 * hardware.zoom_octaves_s)
@@ -65,9 +77,30 @@ class Gimbal:
                 )
         self._zoom.go(time_s, self._octaves(goal.hfov_rad))
 
-    def stop(self, time_s: float, turning: bool = True, zooming: bool = True) -> None:
-        for axis in (self._encoders + self._optics) * turning + [self._zoom] * zooming:
-            axis.brake(time_s)
+    def drive(self, time_s: float, speeds: Sequence[float | None]) -> None:
+        """Pan, tilt and zoom run at shares of their top speeds, up to their limits. None leaves one alone."""
+        hardware = self.hardware
+        for index, speed in enumerate(speeds):
+            if speed is not None:
+                turning = math.radians(max(abs(speed) * hardware.speed_deg_s, hardware.slowest_deg_s))
+                self.run(
+                    time_s,
+                    index,
+                    speed and math.copysign(turning if index < 2 else speed * hardware.zoom_octaves_s, speed),
+                )
+
+    def run(self, time_s: float, index: int, speed: float, longest_s: float = 1e4) -> None:
+        """Pan, tilt or zoom, in radians or octaves a second."""
+        spans = (
+            self.spec.reach.pan_rad,
+            self.spec.reach.tilt_rad,
+            (0, self._octaves(self.spec.narrowest_rad)),
+        )
+        for axis in (self._encoders[index], self._optics[index]) if index < 2 else (self._zoom,):
+            axis.run(time_s, speed, spans[index], longest_s)
+
+    def stop(self, time_s: float) -> None:
+        self.drive(time_s, (0, 0, 0))
 
     def reading(self, time_s: float) -> Pose:
         pan_rad, tilt_rad = (axis.state(time_s)[0] for axis in self._encoders)

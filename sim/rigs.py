@@ -74,6 +74,7 @@ def built_in_rig(
             Mount(position_m),
             lens.distortion,
             hardware.video_delay_s,
+            math.radians(hardware.speed_deg_s),
         )
         gimbals.append(
             Gimbal(spec, hardware, world.scenery_at, Pose(0, math.radians(-25), lens.hfov_rad), (seed, index))

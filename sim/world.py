@@ -2,11 +2,13 @@
 
 import bisect
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from activevision.arrays import Array
+from activevision.arrays import Array, Image
 from activevision.geometry.frames import rotation
 from activevision.geometry.view import View
 from activevision.sim.mesh import Material
@@ -23,6 +25,7 @@ class World:
 
     def __init__(self, scene: Scene) -> None:
         self._times_s: list[float] = []
+        self._paths: dict[str, Callable[[float], Array]] = {}
         self._renderers = [Renderer(scene)]
 
     @property
@@ -30,10 +33,32 @@ class World:
         return self._renderers[-1].scene
 
     def scenery_at(self, time_s: float) -> Scenery:
-        return self._renderers[bisect.bisect_right(self._times_s, time_s)].picture
+        renderer = self._renderers[bisect.bisect_right(self._times_s, time_s)]
+        return partial(self._moving_picture, time_s) if self._paths else renderer.picture
+
+    def _moving_picture(self, time_s: float, view: View) -> Image:
+        return self._renderer_at(time_s).picture(view)
+
+    def _renderer_at(self, time_s: float) -> Renderer:
+        renderer = self._renderers[bisect.bisect_right(self._times_s, time_s)]
+        return (
+            renderer.moved(tuple(self.placed(thing, time_s) for thing in renderer.scene.things))
+            if self._paths
+            else renderer
+        )
+
+    def placed(self, thing: Thing, time_s: float) -> Thing:
+        return (
+            replace(thing, position_m=self._paths[thing.name](time_s)) if thing.name in self._paths else thing
+        )
+
+    def animate(self, time_s: float, name: str, path: Callable[[float], Array]) -> None:
+        """`path` gives its position at any time. A thing that moves casts no shadow."""
+        self._paths[name] = path
+        self._swap(time_s, replace(self.thing(name), casts_shadow=False))
 
     def truth(self, view: View, time_s: float = math.inf) -> Truth:
-        return self._renderers[bisect.bisect_right(self._times_s, time_s)].truth(view)
+        return self._renderer_at(time_s).truth(view)
 
     def thing(self, name: str) -> Thing:
         return next(thing for thing in self.scene.things if thing.name == name)

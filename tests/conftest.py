@@ -17,6 +17,7 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("ACTIVEVISION_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("ACTIVEVISION_NEURAL", "off")
     monkeypatch.delenv("CAMERA_PASSWORD", raising=False)
     return tmp_path / "home"
 
@@ -35,6 +36,17 @@ def data():
 
 
 @pytest.fixture
+def stored():
+    """One file of each released format. They are never rewritten."""
+    return Path(__file__).parent / "stored"
+
+
+@pytest.fixture
+def examples():
+    return Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
 def hammer_detector():
     return load_recogniser("hammer")
 
@@ -43,7 +55,7 @@ def hammer_detector():
 def table():
     """Makes a small simulation: one hammer at (2.8, 0.3) on a table, in a region of one wide view."""
 
-    def make(**changes):
+    def make(hardware=None, **changes):
         scenario = {
             "room": "table",
             "clutter": 6,
@@ -51,7 +63,7 @@ def table():
             "region": {"pan_deg": [-15, 20], "tilt_deg": [-40, -20]},
             "object": [{"name": "hammer", "style": "claw", "position_m": [2.8, 0.3], "yaw_deg": 70}],
         }
-        return Simulation(Scenario.model_validate(scenario | changes))
+        return Simulation(Scenario.model_validate(scenario | changes), hardware)
 
     return make
 

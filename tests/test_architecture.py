@@ -13,7 +13,7 @@ ALLOWED = {
     "activevision/recognition": {"geometry", "vision"},
     "activevision/runtime": {"geometry", "vision", "recognition"},
     "behaviours": {"geometry", "vision", "recognition", "runtime"},
-    "hardware": {"geometry", "runtime"},
+    "hardware": {"geometry", "vision", "runtime"},
     "sim": {"geometry", "vision", "runtime", "hardware"},
 }
 

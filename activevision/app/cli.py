@@ -1,6 +1,7 @@
 """The command line. Commands import their work when they run, so that `--help` answers at once."""
 
 import io
+import logging
 import signal
 import sys
 from pathlib import Path
@@ -9,6 +10,16 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from activevision.app.options import (
+    Data,
+    Detector,
+    Json,
+    RunOptions,
+    Scenario,
+    Seed,
+    with_default_port,
+    with_run_options,
+)
 from activevision.errors import ActiveVisionError
 
 app = typer.Typer(
@@ -25,51 +36,110 @@ app.add_typer(targets, name="targets")
 
 Replace = Annotated[bool, Option("--replace", help="Overwrite a target of that name.")]
 Target = Annotated[str, Option(help="What to look for, such as hammer.")]
-Detector = Annotated[str, Option(help="auto or boosted.")]
-Seed = Annotated[int | None, Option(min=0, help="Makes a new simulated room.")]
-Scenario = Annotated[
-    Path | None, Option(help="A scenario file, or a built-in one's name, to take the room from.")
-]
-Json = Annotated[bool, Option("--json", help="Print JSON instead of words.")]
-Data = Annotated[
-    Path | None, Option(help="A folder of meshes, textures and photos to use beside the built-in objects.")
-]
+Targets = Annotated[list[str], Option("--target", help="What to look for. Several share one pass.")]
+RealRig = Annotated[str, Option(help="A rig file, or a camera's URL.")]
 
 
 @behaviours.command("find-object")
+@with_run_options
 def find_object(
-    target: Target,
-    rig: Annotated[
-        str | None, Option(help="ptz or ptz-pair (simulated), a rig file, a vapix:// URL, or a photograph.")
-    ] = None,
-    scenario: Scenario = None,
-    seed: Seed = None,
-    detector: Detector = "auto",
+    options: RunOptions,
+    targets: Targets,
     find_all: Annotated[bool, Option("--all", help="Find every one, not just the first.")] = False,
-    timeout: Annotated[
-        float | None, Option(min=0.001, help="Give up after this many seconds of camera time.")
-    ] = None,
-    real_time: Annotated[bool, Option("--real-time", help="Run a simulated rig on the wall clock.")] = False,
-    json_output: Json = False,
-    out: Annotated[Path | None, Option(help="A folder for the report and the close-ups.")] = None,
 ) -> None:
     """Search until sure of one, or sure there is none."""
     from activevision.app.commands.find_object import run
 
-    raise typer.Exit(
-        run(
-            target,
-            rig_name=rig,
-            scenario=scenario,
-            seed=seed,
-            detector=detector,
-            find_all=find_all,
-            timeout_s=timeout,
-            real_time=real_time,
-            json_output=json_output,
-            out=out,
-        )
-    )
+    raise typer.Exit(run(options, targets, find_all))
+
+
+@behaviours.command()
+@with_run_options
+def track(options: RunOptions, target: Target) -> None:
+    """Find a target and follow it. Prints events as JSON lines."""
+    from activevision.app.commands.keep_watching import track
+
+    raise typer.Exit(track(options, target))
+
+
+@behaviours.command()
+@with_run_options
+def watch(
+    options: RunOptions,
+    targets: Annotated[
+        list[str] | None, Option("--target", help="Also search for this, between events.")
+    ] = None,
+) -> None:
+    """Look at whatever moves unexpectedly. Prints events as JSON lines."""
+    from activevision.app.commands.keep_watching import watch
+
+    raise typer.Exit(watch(options, targets or []))
+
+
+@behaviours.command()
+@with_run_options
+def patrol(
+    options: RunOptions,
+    targets: Targets,
+    every: Annotated[str, Option(help="How often, such as 90s, 10m or 2h.")] = "10m",
+    alert: Annotated[bool, Option("--watch", help="Also look at whatever moves.")] = False,
+) -> None:
+    """Search again and again, and report what appeared, moved or is gone, as JSON lines."""
+    from activevision.app.commands.keep_watching import patrol
+
+    raise typer.Exit(patrol(options, targets, every, alert))
+
+
+@app.command()
+def replay(
+    file: Annotated[Path, Argument(help="A recording from `run --record`.")],
+    detector: Annotated[str | None, Option(help="Another recogniser than the run's own.")] = None,
+    json_output: Json = False,
+    out: Annotated[Path | None, Option(help="A folder for the report and the close-ups.")] = None,
+) -> None:
+    """Run perception again on a recording."""
+    from activevision.app.commands.find_object import replay
+
+    raise typer.Exit(replay(file, detector, json_output, out))
+
+
+@app.command()
+def doctor(rig: RealRig, json_output: Json = False) -> None:
+    """Move each camera, and report what really works."""
+    from activevision.app.commands.cameras import doctor
+    from activevision.app.rigs import real_rig
+
+    raise typer.Exit(doctor(real_rig(rig), json_output))
+
+
+@app.command()
+def calibrate(
+    rig: RealRig,
+    baseline_m: Annotated[
+        float | None,
+        Option(min=0, max=100, help="The distance between the first two cameras, if the rig file lacks it."),
+    ] = None,
+    json_output: Json = False,
+) -> None:
+    """Measure lenses, axes, delays and the cameras' relative pose, from the scene alone."""
+    from activevision.app.commands.cameras import calibrate
+    from activevision.app.rigs import real_rig
+
+    raise typer.Exit(calibrate(real_rig(rig), baseline_m, json_output))
+
+
+@app.command()
+def discover(
+    host: Annotated[
+        str | None, Option(metavar="HOST[:PORT]", help="Ask this one instead of the whole local network.")
+    ] = None,
+    wait: Annotated[float, Option(min=0.1, max=60, help="Seconds to listen for answers.")] = 3.0,
+    json_output: Json = False,
+) -> None:
+    """List the ONVIF cameras that answer a probe."""
+    from activevision.app.commands.cameras import discover
+
+    raise typer.Exit(discover(host, wait, json_output))
 
 
 @app.command()
@@ -241,7 +311,7 @@ def scenario(
 
 @app.command()
 def emulate(
-    protocol: Literal["vapix"],
+    protocol: Literal["vapix", "onvif", "visca"],
     rig: Annotated[str | None, Option(help="ptz or ptz-pair.")] = None,
     scenario: Scenario = None,
     seed: Seed = None,
@@ -249,20 +319,45 @@ def emulate(
         int, Option(min=0, max=65535, help="The first camera's port. Default: any free one.")
     ] = 0,
     login: Annotated[
-        Literal["none", "basic", "digest"],
+        Literal["none", "basic", "digest", "token"],
         Option(help="Ask for user root and the password in CAMERA_PASSWORD."),
     ] = "none",
+    quirks: Annotated[
+        list[str] | None, Option("--quirk", help="Misbehave in this way, by name or number. May be repeated.")
+    ] = None,
+    cheap: Annotated[
+        bool, Option("--cheap", help="Timed moves only, slow, with coasting and no position.")
+    ] = False,
+    framing: Annotated[Literal["sony", "udp", "tcp"], Option(help="For VISCA.")] = "sony",
 ) -> None:
     """Serve the simulator as network cameras on loopback, and print their rig file."""
     from activevision.app.commands.emulate import run
+    from activevision.app.rigs import chosen_scenario
 
-    raise typer.Exit(run(rig, scenario, seed, port, login))
+    room = chosen_scenario(rig, scenario, seed)
+    raise typer.Exit(
+        run(protocol, room, port=port, scheme=login, quirk_names=quirks or [], cheap=cheap, framing=framing)
+    )
 
 
 @app.command()
 def bench(
     name: Literal[
-        "find", "find-vapix", "coates", "photos", "eklundh", "fixation", "middlebury", "exemplars", "speed"
+        "find",
+        "find-vapix",
+        "coates",
+        "photos",
+        "eklundh",
+        "fixation",
+        "middlebury",
+        "exemplars",
+        "calibration",
+        "quirks",
+        "search",
+        "panoramas",
+        "pursuit",
+        "patrol",
+        "speed",
     ],
     data: Data = None,
     seed: Annotated[int, Option(min=0, help="Makes all rooms new.")] = 0,
@@ -289,8 +384,10 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    logging.getLogger("activevision").addHandler(logging.StreamHandler())
+    logging.getLogger("activevision").setLevel(logging.INFO)
     try:
-        app(prog_name="activevision")
+        app(with_default_port(sys.argv[1:]), prog_name="activevision")
     except ActiveVisionError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:

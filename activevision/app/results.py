@@ -7,6 +7,7 @@ from typing import Any
 
 from activevision.behaviours.findings import SearchResult, Verdict
 from activevision.geometry.frames import Mount
+from activevision.recognition.sighting import Hypothesis
 
 
 def percent(probability: float) -> str:
@@ -14,8 +15,9 @@ def percent(probability: float) -> str:
     return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
 
 
-def describe(verdict: Verdict, mounts: Mapping[str, Mount], image: Path | None = None) -> dict[str, Any]:
-    hypothesis = verdict.hypothesis
+def describe(
+    hypothesis: Hypothesis, mounts: Mapping[str, Mount], image: Path | None = None
+) -> dict[str, Any]:
     lead = hypothesis.sightings[0]
     mount = mounts[lead.shot.camera]
     # A stereo head's eyes sit beside the axes of its neck, which matters at close range.
@@ -37,8 +39,12 @@ def as_json(result: SearchResult, images: Mapping[Verdict, Path]) -> dict[str, A
         "target": result.target,
         "saccades": result.saccades,
         "elapsed_s": round(result.elapsed_s, 2),
-        "objects": [describe(verdict, result.mounts, images.get(verdict)) for verdict in result.objects],
-        "rejected": [describe(verdict, result.mounts, images.get(verdict)) for verdict in result.rejected],
+        "objects": [
+            describe(verdict.hypothesis, result.mounts, images.get(verdict)) for verdict in result.objects
+        ],
+        "rejected": [
+            describe(verdict.hypothesis, result.mounts, images.get(verdict)) for verdict in result.rejected
+        ],
     }
 
 

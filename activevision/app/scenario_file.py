@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from activevision.app.rig_file import SearchTable
+from activevision.app.rig_file import SearchTable, Zoned
 from activevision.app.toml_files import Table, read_toml
 from activevision.errors import InputError
 from activevision.sim.mesh_files import Up
@@ -23,6 +23,7 @@ class HeadTable(Table):
     backlash_deg: float | None = Field(default=None, ge=0, le=10)
     pointing_error_deg: float | None = Field(default=None, ge=0, le=10)
     video_delay_s: float | None = Field(default=None, ge=0, le=3)
+    frame_hz: float | None = Field(default=None, ge=1, le=60)
     noise: float | None = Field(default=None, gt=0, le=50)
 
 
@@ -41,20 +42,25 @@ class ObjectTable(Table):
 
 
 class EventTable(Table):
-    action: Literal["move", "remove", "occlude", "dim", "knock"]
+    action: Literal["move", "remove", "occlude", "dim", "knock", "shuttle", "outage"]
     at_s: float = Field(default=0.0, ge=0)
     search: int = Field(default=1, ge=1)  # the one from whose start `at_s` counts
     object: str | None = None
     position_m: Position | None = None
     camera: str | None = None
     level: float | None = Field(default=None, ge=0, le=4)
+    seconds: float | None = Field(default=None, gt=0)
     turn_deg: tuple[float, float, float] | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        needed = {"move": ("object", "position_m"), "dim": ("level",), "knock": ("turn_deg",)}.get(
-            self.action, ("object",)
-        )
+        needed = {
+            "move": ("object", "position_m"),
+            "dim": ("level",),
+            "knock": ("turn_deg",),
+            "shuttle": ("object", "position_m", "seconds"),
+            "outage": ("seconds",),
+        }.get(self.action, ("object",))
         if missing := [key for key in needed if getattr(self, key) is None]:
             raise ValueError(f"add {' and '.join(missing)}, which {self.action!r} needs")
         return self
@@ -77,7 +83,7 @@ class SearchStep(Table):
     expect: ExpectTable = ExpectTable()
 
 
-class Scenario(Table):
+class Scenario(Zoned):
     description: str = ""
     rig: Literal["ptz", "ptz-pair", "stereo-head"] = "ptz-pair"
     seed: int = Field(default=0, ge=0)

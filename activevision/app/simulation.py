@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import trio
@@ -15,6 +16,7 @@ from activevision.errors import InputError
 from activevision.geometry.binocular import RIGHT
 from activevision.geometry.frames import rotation
 from activevision.recognition.exemplar.model import Exemplar
+from activevision.sim.gimbal import Hardware
 from activevision.sim.mesh_files import load_model
 from activevision.sim.objects.catalogue import make
 from activevision.sim.objects.hammers import HEADS, hammer
@@ -28,7 +30,7 @@ from activevision.sim.world import World
 
 
 class Simulation:
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, hardware: Hardware | None = None) -> None:
         self.scenario, self._site = scenario, SITES[scenario.room]
         self._cameras_m = positions_m(scenario.rig, self._site)
         for event in scenario.event:
@@ -41,7 +43,9 @@ class Simulation:
         things = [(_thing(table, rng, self._site), table.position_m is not None) for table in scenario.object]
         loose, fixed = ([thing for thing, placed in things if placed == wanted] for wanted in (False, True))
         self.world = World(workshop(rng, Stock(), loose, scenario.clutter, scenario.room, fixed))
-        hardware = replace(usual_hardware(scenario.rig), **scenario.head.model_dump(exclude_none=True))
+        hardware = replace(
+            hardware or usual_hardware(scenario.rig), **scenario.head.model_dump(exclude_none=True)
+        )
         rig = built_in_rig(scenario.rig, self.world, hardware, scenario.seed, self._site)
         self.rig = replace(rig, region=scenario.region.region(rig.region))
 
@@ -63,6 +67,13 @@ class Simulation:
                 self.world.occlude(time_s, name, self._cameras_m.get(event.camera or ""))
             case "dim":
                 self.world.dim(time_s, event.level or 0)
+            case "shuttle":
+                ends_m = self.world.thing(name).position_m, _position_m(event.position_m or (), self._site)
+                self.world.animate(time_s, name, partial(_to_and_fro, *ends_m, time_s, event.seconds or 1))
+            case "outage":
+                for gimbal in self.rig.gimbals:
+                    if event.camera in (None, gimbal.spec.name):
+                        gimbal.back_at_s = time_s + (event.seconds or 0)
             case "knock" if self.rig.stereo:
                 self.rig.stereo.knock(time_s, RIGHT, np.radians(event.turn_deg or (0, 0, 0)))
 
@@ -70,6 +81,10 @@ class Simulation:
         """The object of that kind, if the scenario teaches it."""
         taught = [table for table in self.scenario.object if table.teach and canonical(table.kind) == name]
         return from_model(self.world.thing(taught[0].name).model) if taught else None
+
+
+def _to_and_fro(here_m: Array, there_m: Array, start_s: float, way_s: float, time_s: float) -> Array:
+    return here_m + (there_m - here_m) * (1 - math.cos(math.pi * max(time_s - start_s, 0) / way_s)) / 2
 
 
 def _position_m(given: tuple[float, ...], site: Site) -> Array:

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from activevision.app.results import percent
-from activevision.behaviours.findings import Event, Surveyed
+from activevision.behaviours.findings import Event, Surveyed, Verdict
 
 progress_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -37,12 +37,13 @@ def search_progress() -> Iterator[Callable[[Event], None]]:
 
         def show(event: Event) -> None:
             if isinstance(event, Surveyed):
-                progress.update(task, completed=event.done, total=event.total)
-                best = max((hypothesis.probability for hypothesis in event.seen.hypotheses), default=0)
-                progress_console.print(
-                    f"  wide view {event.done} of {event.total}: best candidate {percent(best)}"
+                progress.update(task, completed=min(event.done, event.total), total=event.total)
+                view = (
+                    f"wide view {event.done} of {event.total}" if event.done <= event.total else "closer view"
                 )
-            else:
+                best = max((hypothesis.probability for hypothesis in event.seen.hypotheses), default=0)
+                progress_console.print(f"  {view}: best {event.target.name} {percent(best)}")
+            elif isinstance(event, Verdict):
                 progress_console.print(
                     f"  zoomed in: {event.reason} ({percent(event.hypothesis.probability)})"
                 )

@@ -9,8 +9,10 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
+
 from activevision.errors import InputError
-from activevision.kernels import CORES
+from activevision.kernels import CORES, serial_blas
 
 CONNECT_S = 10
 
@@ -49,6 +51,9 @@ def open_workers(cluster: str | None, shared: Path) -> Iterator[Executor]:
 def _follow_parent() -> None:
     """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The workers fill the cores, and these libraries' idle threads spin.
+    cv2.setNumThreads(1)
+    serial_blas()
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

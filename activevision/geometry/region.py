@@ -20,6 +20,11 @@ class Region:
     pan_rad: tuple[float, float]
     tilt_rad: tuple[float, float]
 
+    @classmethod
+    def of_degrees(cls, pan_deg: tuple[float, float], tilt_deg: tuple[float, float]) -> "Region":
+        (left, right), (low, high) = np.radians([pan_deg, tilt_deg]).tolist()
+        return cls((left, right), (low, high))
+
     def unwrapped(self, pan_rad: float) -> float:
         """The same pan, on the turn nearest to this region."""
         middle_rad = sum(self.pan_rad) / 2

@@ -19,6 +19,7 @@ class Target:
     girth_m: float | None = None  # the side of a square as large as its usual outline, if known
     size_spread: float = 0.4  # of log(size / usual size)
     colours: Array | None = None  # shares of the bins of `vision.colour`, for one particular object
+    legible_px: float = 17.0  # at this length, the recogniser proposes half of them
 
     @property
     def blob_m(self) -> float:

@@ -7,6 +7,7 @@ from functools import cached_property
 from activevision.arrays import Image
 from activevision.geometry.frames import Pose
 from activevision.geometry.view import View
+from activevision.recognition.sighting import Shot
 from activevision.runtime.protocols import CameraSpec
 
 
@@ -34,3 +35,7 @@ class Frame:
     @cached_property
     def view(self) -> View:
         return self.camera.view(self.pose)
+
+    @cached_property
+    def shot(self) -> Shot:
+        return Shot(self.camera.name, self.view, self.bgr)

@@ -12,8 +12,10 @@ from activevision.geometry.region import Region
 from activevision.geometry.view import View
 from activevision.recognition.detection import Detection, Target
 
+GLIDE_S = 0.5
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, eq=False)
 class CameraSpec:
     name: str
     width_px: int
@@ -24,6 +26,11 @@ class CameraSpec:
     mount: Mount
     distortion: float = 0.0
     video_delay_s: float | None = None  # if unknown, the picture itself must show that a move has ended
+    speed_rad_s: float = 1.5
+
+    @property
+    def steerable(self) -> bool:
+        return self.reach.pan_rad[0] < self.reach.pan_rad[1] or self.narrowest_rad < self.widest_rad
 
     def lens(self, hfov_rad: float) -> Lens:
         return Lens(self.width_px, self.height_px, hfov_rad, self.distortion)
@@ -43,7 +50,10 @@ class Camera(Protocol):
     def spec(self) -> CameraSpec: ...
 
     async def start_move(self, goal: Pose) -> None:
-        """Return once the move is accepted. Cancelling must not leave a command in flight."""
+        """Return once the move is accepted, or done. Cancelling must not leave a command in flight."""
+
+    async def glide(self, pan_rad_s: float, tilt_rad_s: float) -> None:
+        """Turn at these speeds. Unless it is asked again within `GLIDE_S`, the camera is stopped."""
 
     async def stop(self) -> None: ...
 

@@ -19,6 +19,7 @@ from activevision.vision.epipolar import Alignment
 from activevision.vision.fixation import EpipolarLines
 from activevision.vision.transfer import Transfer
 
+WIDE, FOVEAL = "wide", "foveal"  # the names of the left eye's cameras
 FARTHEST_RAD = math.radians(0.3)
 
 
@@ -66,7 +67,8 @@ class StereoEyes:
         self.fixation: Latest[Fixation] = Latest(silence_s, complaint)
         self.presets_rad: Latest[float] = Latest()  # each restarts the vergence
         self.alignment = Alignment()
-        self.aligned = trio.Event()  # depth means nothing before the first update
+        self.aligned: Latest[float] = Latest()  # the exposure of each update; depth means nothing before one
+        self.realign = trio.Event()  # asks for one now
         self.transfer = Transfer.nominal(self.spec)
         self._biases_rad: deque[float] = deque(maxlen=7)
 
@@ -84,7 +86,9 @@ class StereoEyes:
             if (point_m := depth.map.point_m(ray / math.hypot(*ray), 0)) is None:
                 return
             range_m = math.dist(point_m, fovea.position_m)
-        self._biases_rad.append(fixation.goal_rad - self.spec.vergence_for(range_m) - self.alignment.divergence_rad)
+        self._biases_rad.append(
+            fixation.goal_rad - self.spec.vergence_for(range_m) - self.alignment.divergence_rad
+        )
 
     def range_m(self, goal_rad: float) -> float:
         """Of a surface on which the foveal pair would verge at this angle."""

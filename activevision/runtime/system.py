@@ -1,27 +1,33 @@
 """The state that a head's tasks share."""
 
 import math
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections import Counter, deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
 import numpy as np
 import trio
 
+from activevision.arrays import Array
 from activevision.errors import DeviceError
+from activevision.geometry.frames import Mount, Pose
+from activevision.geometry.region import Region
 from activevision.runtime.channels import Latest
 from activevision.runtime.clock import Compute
 from activevision.runtime.gaze import Gaze
 from activevision.runtime.messages import Frame, PoseReading
+from activevision.runtime.no_look import NoLook
 from activevision.runtime.protocols import Camera, Head
-from activevision.runtime.stereo import StereoEyes
+from activevision.runtime.stereo import FOVEAL, WIDE, StereoEyes
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 SILENCE_S, STOP_S = 6.0, 3.0
 USUAL_DELAY_S = 0.25
+YIELD_S = 10.0  # after the last sign of someone else at the controls
+FIRST_PAUSE_S, LONGEST_PAUSE_S = 1.0, 16.0
 START_S = 0.05  # from a command to motion that the readings show
 
 
@@ -41,7 +47,33 @@ class Eye:
         self.frames: Latest[Frame] = Latest(SILENCE_S, silent("video"))
         self.history: deque[PoseReading] = deque(maxlen=128)
         self.delay_s = USUAL_DELAY_S if self.spec.video_delay_s is None else self.spec.video_delay_s
-        self.commanded_at_s = -math.inf
+        self.commanded_at_s, self.steering = -math.inf, False
+        self.roused = trio.Event()  # a parked camera is polled slowly, until this is set
+        self.commands: list[Callable[[Pose], None]] = []  # listeners
+        self.outages: dict[str, DeviceError] = {}  # by stream
+        self.failure: DeviceError | None = None  # of the last look
+        self._retry_at_s, self._pause_s = -math.inf, FIRST_PAUSE_S
+        self.taken_at_s = -math.inf  # when someone else last moved it
+
+    @property
+    def taken(self) -> bool:
+        return trio.current_time() < self.taken_at_s + YIELD_S
+
+    @property
+    def usable(self) -> bool:
+        return not self.outages and not self.taken and trio.current_time() >= self._retry_at_s
+
+    @property
+    def trouble(self) -> str | None:
+        if self.taken and not self.failure:
+            return f"someone else is steering camera {self.spec.name!r}; try again when it is free"
+        error = next(iter(self.outages.values()), self.failure)
+        return str(error) if error else None
+
+    def looked(self, failure: DeviceError | None) -> None:
+        """A camera that keeps failing is tried ever more rarely, so that it does not hold the others up."""
+        self.failure, self._retry_at_s = failure, trio.current_time() + self._pause_s * bool(failure)
+        self._pause_s = min(2 * self._pause_s, LONGEST_PAUSE_S) if failure else FIRST_PAUSE_S
 
     def at_rest_since(self, time_s: float) -> bool:
         """Whether the camera has stood still, with no move asked for, since then."""
@@ -50,13 +82,22 @@ class Eye:
 
 
 class System:
-    def __init__(self, head: Head, compute: Compute) -> None:
+    def __init__(self, head: Head, compute: Compute, no_look: Sequence[Region] = ()) -> None:
         self.eyes = [Eye(camera) for camera in head.cameras]
+        self.no_look = NoLook(no_look, self.eyes[0].spec.mount)
+        self.tallies: Counter[str] = Counter()  # of the cycles of tasks that have no channel
         self.stereo = StereoEyes(head.binocular, SILENCE_S) if head.binocular else None
         self.compute = compute
         self.rng = np.random.default_rng(0)
         self.gaze = Gaze(self.stop_motors)
         self.saccades = 0
+        self.last_found_m: dict[str, Array] = {}  # by target
+
+    @property
+    def mounts(self) -> dict[str, Mount]:
+        """By the name that a picture carries."""
+        eyes = dict.fromkeys((WIDE, FOVEAL), self.eyes[0].spec.mount) if self.stereo else {}
+        return {eye.spec.name: eye.spec.mount for eye in self.eyes} | eyes
 
     async def stop_motors(self) -> None:
         """Works while cancelled, and a dead camera does not keep the others from stopping."""
@@ -66,7 +107,7 @@ class System:
                 await eye.camera.stop()
 
         with trio.move_on_after(STOP_S, shield=True):
-            await together(stop, self.eyes)
+            await together(stop, [eye for eye in self.eyes if not eye.taken or eye.steering])
 
 
 async def together(work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:

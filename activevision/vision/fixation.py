@@ -74,10 +74,11 @@ def measure(left_bgr: Image, right_bgr: Image, lines: EpipolarLines, expected_px
     rough_px = _rough(left, right, middle_px)
     if rough_px is None:
         return Measurement(lines)
-    sharp_px = _sharp(left, right, middle_px + np.array([rough_px / 2, 0]), rough_px)
-    if sharp_px is None:
-        return Measurement(lines, expected_px + rough_px / scale)
-    return Measurement(lines, expected_px + sharp_px / scale, SHARP_PX)
+    for widening in (1, 2):
+        sharp_px = _sharp(left, right, middle_px + np.array([rough_px / 2, 0]), rough_px, widening)
+        if sharp_px is not None:
+            return Measurement(lines, expected_px + sharp_px / scale, widening * SHARP_PX)
+    return Measurement(lines, expected_px + rough_px / scale)
 
 
 def _rough(left: Array, right: Array, middle_px: Array) -> float | None:
@@ -94,9 +95,9 @@ def _rough(left: Array, right: Array, middle_px: Array) -> float | None:
     return None
 
 
-def _sharp(left: Array, right: Array, at_px: Array, rough_px: float) -> float | None:
+def _sharp(left: Array, right: Array, at_px: Array, rough_px: float, widening: int) -> float | None:
     """The peak of the correlation along the epipolar line, if there is a clear one."""
-    side, reach = 2 * round(CENTRE * WORKING_PX) + 1, 3
+    side, reach = 2 * round(widening * CENTRE * WORKING_PX) + 1, 5
     x, y = np.rint(at_px).astype(int).tolist()
     whole = round(rough_px)
     template = cv2.getRectSubPix(left, (side, side), (x, y))

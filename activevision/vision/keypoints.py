@@ -53,15 +53,18 @@ def find_keypoints(
     return Keypoints(places[best], descriptors[best].astype(np.uint8)).scaled(bgr.shape[1] / small.shape[1])
 
 
+def matched_indices(a: Keypoints, b: Keypoints, ratio: float = RATIO) -> tuple[Array, Array]:
+    if min(len(a.places), len(b.places)) < 2:
+        return np.zeros(0, int), np.zeros(0, int)
+    first, second = a.descriptors.astype(np.float32), b.descriptors.astype(np.float32)
+    squares = (first * first).sum(1)[:, None] + (second * second).sum(1) - 2 * first @ second.T
+    rows, nearest = np.arange(len(first)), squares.argmin(1)
+    best, squares[rows, nearest] = squares[rows, nearest], np.inf
+    clear = best < ratio**2 * squares.min(1)
+    return rows[clear], nearest[clear]
+
+
 def correspondences(a: Keypoints, b: Keypoints) -> tuple[Array, Array]:
     """Matching pixels, (n, 2) in each picture."""
-    if min(len(a.pixels), len(b.pixels)) < 2:
-        return a.pixels[:0], b.pixels[:0]
-    nearest = cv2.BFMatcher().knnMatch(
-        a.descriptors.astype(np.float32), b.descriptors.astype(np.float32), k=2
-    )
-    pairs = [
-        (best.queryIdx, best.trainIdx) for best, second in nearest if best.distance < RATIO * second.distance
-    ]
-    in_a, in_b = np.array(pairs, int).reshape(-1, 2).T
+    in_a, in_b = matched_indices(a, b)
     return a.pixels[in_a], b.pixels[in_b]

@@ -1,8 +1,10 @@
 """Picture files, read as people save them."""
 
 import warnings
-from collections.abc import Iterable
+import weakref
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -11,6 +13,8 @@ import PIL.ImageOps
 
 from activevision.arrays import Array, Image
 from activevision.errors import InputError
+
+T = TypeVar("T")
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 MOST_PIXELS = 150_000_000
@@ -75,3 +79,18 @@ def files_in(paths: Iterable[Path], suffixes: tuple[str, ...]) -> list[Path]:
             raise InputError(f"{path} holds no {', '.join(suffixes)} files; name another folder")
         files += sorted(found)
     return files
+
+
+def once_a_picture(work: Callable[..., T]) -> Callable[..., T]:
+    """Remembers results for read-only pictures while they live, so that several targets share the work."""
+    results: dict[tuple[object, ...], T] = {}
+
+    def remembered(bgr: Image, *arguments: object) -> T:
+        if bgr.flags.writeable:
+            return work(bgr, *arguments)
+        if (key := (id(bgr), *arguments)) not in results:
+            results[key] = work(bgr, *arguments)
+            weakref.finalize(bgr, results.pop, key, None)
+        return results[key]
+
+    return remembered

@@ -165,7 +165,9 @@ def _follow_colours(bgr: Image, figure: Array, ground: Array, support: Array, fo
     """Disparities are blank on plain surfaces and spill over edges, so the two sides' colours vote too."""
     lab = cv2.cvtColor(bgr, cv2.COLOR_BGR2Lab)
     bins = np.ravel_multi_index(tuple(np.moveaxis(lab // np.array([32, 8, 8], np.uint8), 2, 0)), (8, 32, 32))
-    depth_px, gap_px = (cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 3) for side in (figure, ~figure))
+    depth_px, gap_px = (
+        cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 3) for side in (figure, ~figure)
+    )
     span_px = math.sqrt(figure.sum())
     # A blank next to the figure may be a plain part of it; further out it is background.
     around = (gap_px > np.where(ground, 2, 0.3 * span_px)) & (gap_px < 6 + span_px)

@@ -11,27 +11,27 @@ from scipy.special import expit
 from activevision.arrays import Array
 from activevision.behaviours.binocular.attention import attend
 from activevision.behaviours.binocular.fixation import SEGMENTATION_COST_S, fixate, foveal_view, segmented
-from activevision.behaviours.findings import Attended, Candidate, Fixated, Surveyed, Verdict
-from activevision.behaviours.ledger import BIAS, PRIORITY, Ledger, posterior
-from activevision.behaviours.recognition import FAINTEST_LOG_ODDS
+from activevision.behaviours.binocular.recognition import judge_fovea
+from activevision.behaviours.findings import Attended, Candidate, Fixated, Surveyed
+from activevision.behaviours.ledger import Ledger
 from activevision.behaviours.saccade import move
 from activevision.behaviours.sensing import close_to
-from activevision.geometry.frames import Pose, angle_between
+from activevision.geometry.frames import Pose
 from activevision.geometry.lens import magnified
 from activevision.recognition.detection import Detection
 from activevision.recognition.sighting import Hypothesis, Shot, Sighting
 from activevision.runtime.channels import Latest
-from activevision.runtime.protocols import SegmentJudge
-from activevision.runtime.stereo import Fixation, StereoEyes
-from activevision.runtime.system import System
-from activevision.vision.segmentation import Segment
+from activevision.runtime.stereo import FOVEAL, WIDE, StereoEyes
+from activevision.runtime.system import SILENCE_S, System
+from activevision.vision.depth import DepthMap
+from activevision.vision.pictures import shrunk
 
-WIDE, FOVEAL = "wide", "foveal"
 MOST_FIXATIONS = 5  # as in the paper; a search for all counts only those that find nothing
 PEAK_NOISE = 0.2  # of the largest peak: lets a half-hidden target win eventually
 PEAK_LOG_ODDS = -6.0  # what a peak alone says
 URGENT_LOG_ODDS = 0.0  # a candidate this likely is fixated before the rest of the region is seen
 INHIBITED = 0.5  # of the target's length
+GLANCE_PX = 320
 BOTH_EYES = 1.15  # the part of the wide view that has depth is this much narrower
 
 
@@ -62,7 +62,7 @@ class StereoSearch:
                 place = self._choose(URGENT_LOG_ODDS if tiles else -math.inf) if self._left else None
                 if place is None and not tiles:
                     break
-                async with self._system.gaze.lease(PRIORITY):
+                async with self._system.gaze.lease(self._ledger.priority):
                     if place:
                         await self._examine(place)
                     else:
@@ -100,12 +100,19 @@ class StereoSearch:
         if not close_to((await neck.poses.current()).pose, tile, math.radians(1), 1):
             self._system.saccades += 1
             since_s = await move(neck, tile)
+        # An eye may have been knocked a moment ago.
+        with trio.move_on_after(SILENCE_S):
+            while True:
+                self._eyes.realign.set()
+                if (aligned_at_s := await self._eyes.aligned.next()) >= since_s:
+                    since_s = aligned_at_s + 1e-3
+                    break
         while (attended := await self._attended.next()).depth.frame.exposed_at_s < since_s:
             pass
         frame, size_m = attended.depth.frame, self._target.size_m
         shot = Shot(WIDE, self._eyes.wide_view(frame.neck, frame.vergence_rad), frame.pictures[0])
         usual_px = size_m / attended.depth.map.usual_depth_m * shot.view.lens.focal_px
-        seen = await self._ledger.recognition.look(shot, (usual_px / 3, max(usual_px * 1.8, 100)))
+        seen = await self._ledger.recognition.ask([shot], [(usual_px / 3, max(usual_px * 1.8, 100))])
         places = []
         for peak in attended.peaks:
             pixel = shot.view.project(peak.point_m)
@@ -113,23 +120,48 @@ class StereoSearch:
             sighting = Sighting(shot, Detection.around(pixel, size_px, PEAK_LOG_ODDS))
             candidate = Candidate(Hypothesis((sighting,), PEAK_LOG_ODDS, peak.point_m), "saliency")
             places.append(_Place(candidate, peak.point_m, peak.height, attended))
-        for hypothesis in seen.hypotheses:
-            (sighting,) = hypothesis.sightings
-            point_m = attended.depth.map.point_m(sighting.ray, sighting.size_rad / 5)
-            located = hypothesis.at(point_m, self._target) if point_m is not None else hypothesis
-            if located.log_odds > PEAK_LOG_ODDS:
-                point_m = located.likely_point_m(size_m)
-                same = [
-                    p
-                    for p in places
-                    if p.candidate.cue == "saliency" and math.dist(p.point_m, point_m) < size_m / 2
-                ]
-                places = [place for place in places if place not in same]
-                places.append(
-                    _Place(Candidate(located), point_m, max((p.height for p in same), default=0), attended)
-                )
         self._places += [place for place in places if self._ledger.in_region(place.candidate.hypothesis)]
-        await self._ledger.events.publish(Surveyed(seen, attended.hue, done, total))
+        self._propose(seen.hypotheses, attended, attended.depth.map)
+        await self._ledger.events.publish(Surveyed(self._target, seen, attended.hue, done, total))
+
+    def _propose(self, hypotheses: list[Hypothesis], attended: Attended, depth: DepthMap) -> None:
+        """The recogniser's candidates, sized by the wide pair's depth. Each absorbs any other at its place."""
+        size_m = self._target.size_m
+        for hypothesis in hypotheses:
+            (sighting,) = hypothesis.sightings
+            point_m = sighting.origin_m + sighting.ray * depth.usual_depth_m
+            for _ in range(2):  # the foveal camera is a little way from the one that has depth
+                ray = point_m - depth.view.position_m
+                seen_m = depth.point_m(ray / np.linalg.norm(ray), sighting.size_rad / 5)
+                point_m = (
+                    point_m
+                    if seen_m is None
+                    else sighting.origin_m + sighting.ray * math.dist(seen_m, sighting.origin_m)
+                )
+            located = hypothesis.at(point_m, self._target)
+            same = [place for place in self._places if math.dist(place.point_m, point_m) < size_m / 2]
+            better = all(located.log_odds > place.candidate.hypothesis.log_odds for place in same)
+            if better and located.log_odds > PEAK_LOG_ODDS and self._ledger.in_region(located):
+                self._places = [place for place in self._places if place not in same]
+                self._places.append(
+                    _Place(
+                        Candidate(located),
+                        point_m,
+                        max((place.height for place in same), default=0),
+                        attended,
+                    )
+                )
+
+    async def _glance(self, shot: Shot, range_m: float, attended: Attended) -> None:
+        """The fovea shows the neighbours of what it fixates far better than the wide view did."""
+        small = Shot(
+            shot.camera,
+            replace(shot.view, lens=shot.view.lens.resized(GLANCE_PX)),
+            shrunk(shot.bgr, GLANCE_PX),
+        )
+        size_px = self._target.size_m / range_m * small.view.lens.focal_px
+        seen = await self._ledger.recognition.ask([small], [(size_px / 2, 1.6 * size_px)])
+        self._propose(seen.hypotheses, attended, (await self._eyes.depth.current()).map)
 
     async def _examine(self, place: _Place) -> None:
         eyes, target = self._eyes, self._target
@@ -138,44 +170,16 @@ class StereoSearch:
             partial(segmented, eyes, steps[-1], target.size_m), SEGMENTATION_COST_S
         )
         shot = Shot(FOVEAL, foveal_view(eyes, steps[-1]), steps[-1].frame.pictures[0])
-        hypothesis = await self._recognise(place, shot, steps[-1], segment)
-        accepted = hypothesis.log_odds >= 0
-        reason = "the close-up confirmed it" if accepted else "the close-up did not match well enough"
-        record = Fixated(place.attended, steps, disparity_px, segment)
+        range_m = eyes.range_m(steps[-1].goal_rad) if segment is None else float(segment.centre_m[2])
+        recognition, mask = self._ledger.recognition, segment.mask if segment else None
+        verdict = await recognition.do(
+            partial(judge_fovea, recognition.recogniser, place.candidate, shot, mask, range_m)
+        )
         self._places.remove(place)
-        self._left -= not (accepted and self._ledger.find_all)
+        self._left -= not (verdict.accepted and self._ledger.find_all)
         await self._ledger.decide(
-            Verdict(place.candidate, [shot], hypothesis, accepted, reason, record), INHIBITED
+            replace(verdict, fixated=Fixated(place.attended, steps, disparity_px, segment, range_m)),
+            INHIBITED,
         )
-
-    async def _recognise(
-        self, place: _Place, shot: Shot, fixation: Fixation, segment: Segment | None
-    ) -> Hypothesis:
-        """A recogniser that can judge a segment does; any other searches the middle of the picture."""
-        recognition, lens = self._ledger.recognition, shot.view.lens
-        range_m = self._eyes.range_m(fixation.goal_rad) if segment is None else float(segment.centre_m[2])
-        size_px = self._target.size_m * lens.focal_px / range_m
-        if segment and isinstance(judge := recognition.recogniser, SegmentJudge):
-            detection = await recognition.do(
-                partial(judge.judge, shot.bgr, segment.mask, range_m / lens.focal_px)
-            )
-            detection = replace(detection, log_odds=detection.log_odds + BIAS)
-        else:
-            seen = await recognition.look(shot, (0.35 * size_px, 2.2 * size_px))
-            axis = shot.view.world_from_camera[:, 2]
-            near = [s.detection for s in seen.sightings if angle_between(s.ray, axis) < 0.6 * s.size_rad]
-            detection = max(
-                near,
-                key=lambda d: d.log_odds,
-                default=Detection.around(lens.centre_px, size_px, FAINTEST_LOG_ODDS),
-            )
-            detection = replace(
-                detection, log_odds=posterior([detection.log_odds], place.candidate.hypothesis.log_odds)
-            )
-        sighting = Sighting(shot, detection)
-        # Stereo sees the near side; the centre lies behind it by a part of the object's thickness.
-        thickness_m = (detection.box_px[2:] - detection.box_px[:2]).min() * range_m / lens.focal_px
-        behind_m = 0.3 * min(thickness_m, self._target.blob_m) * (segment is not None)
-        return Hypothesis(
-            (sighting,), detection.log_odds, sighting.origin_m + sighting.ray * (range_m + behind_m)
-        )
+        if not self._ledger.satisfied and self._left:
+            await self._glance(shot, range_m, place.attended)

@@ -1,24 +1,30 @@
 """Reads a stereo head's two pairs and its vergence motor, and starts the tasks that never stop."""
 
 import bisect
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
 
 import trio
 
 from activevision.behaviours.binocular.stereopsis import find_depth, keep_aligned, learn_transfer
 from activevision.behaviours.binocular.vergence import verge
+from activevision.geometry.lens import Lens
 from activevision.runtime.channels import Latest
 from activevision.runtime.clock import Compute
+from activevision.runtime.no_look import NoLook
 from activevision.runtime.protocols import PicturePair
 from activevision.runtime.stereo import StereoEyes, StereoFrame
 from activevision.runtime.system import Eye
 
+EYES_RAD = math.radians(6)  # how far an eye may look from where the neck does
 VERGENCE_HZ = 100  # a vergence move lasts a few hundredths of a second
 Readings = deque[tuple[float, float]]
 
 
-async def run_stereo(eyes: StereoEyes, neck: Eye, compute: Compute) -> None:
+async def run_stereo(eyes: StereoEyes, neck: Eye, no_look: NoLook, compute: Compute) -> None:
     readings: Readings = deque(
         [(trio.current_time(), await eyes.device.read_vergence())], maxlen=4 * VERGENCE_HZ
     )
@@ -26,8 +32,17 @@ async def run_stereo(eyes: StereoEyes, neck: Eye, compute: Compute) -> None:
     async with trio.open_nursery() as nursery:
         if eyes.spec.verges:
             nursery.start_soon(_read_vergence, eyes, readings)
-        nursery.start_soon(_read_pairs, eyes.device.next_wide, eyes.wide, neck, readings)
-        nursery.start_soon(_read_pairs, eyes.device.next_foveal, eyes.foveal, neck, readings)
+        for source, channel, lens in (
+            (eyes.device.next_wide, eyes.wide, eyes.spec.wide),
+            (eyes.device.next_foveal, eyes.foveal, eyes.spec.foveal),
+        ):
+            nursery.start_soon(
+                _read_pairs,
+                partial(_guarded, source, lens, neck, no_look.widened(EYES_RAD)),
+                channel,
+                neck,
+                readings,
+            )
         for task in (keep_aligned, find_depth, learn_transfer, verge):
             nursery.start_soon(task, eyes, compute)
 
@@ -37,6 +52,17 @@ async def _read_vergence(eyes: StereoEyes, readings: Readings) -> None:
         await trio.sleep(1 / VERGENCE_HZ)
         vergence_rad = await eyes.device.read_vergence()
         readings.append((trio.current_time(), vergence_rad))
+
+
+async def _guarded(
+    next_pair: Callable[[], Awaitable[PicturePair]], lens: Lens, neck: Eye, no_look: NoLook
+) -> PicturePair:
+    pair = await next_pair()
+    if not no_look.zones:
+        return pair
+    poses = [replace(reading, pose=replace(reading.pose, hfov_rad=lens.hfov_rad)) for reading in neck.history]
+    left, right = (no_look.guarded(develop, neck.spec, poses, trio.current_time()) for develop in pair)
+    return left, right
 
 
 async def _read_pairs(

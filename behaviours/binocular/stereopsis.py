@@ -29,9 +29,12 @@ async def keep_aligned(eyes: StereoEyes, compute: Compute) -> None:
         left, right = (cv2.cvtColor(shrunk(bgr, EPIPOLAR_PX), cv2.COLOR_BGR2GRAY) for bgr in frame.pictures)
         return eyes.alignment.updated(left, right, eyes.spec.wide.resized(left.shape[1]), frame.vergence_rad)
 
-    async for _ in Pace(EPIPOLAR_HZ):
-        eyes.alignment = await compute(partial(update, await _steady_pair(eyes)), EPIPOLAR_COST_S)
-        eyes.aligned.set()
+    while True:
+        frame, eyes.realign = await _steady_pair(eyes), trio.Event()
+        eyes.alignment = await compute(partial(update, frame), EPIPOLAR_COST_S)
+        eyes.aligned.publish(frame.exposed_at_s)
+        with trio.move_on_after(1 / EPIPOLAR_HZ):
+            await eyes.realign.wait()
 
 
 async def find_depth(eyes: StereoEyes, compute: Compute) -> None:
@@ -40,7 +43,7 @@ async def find_depth(eyes: StereoEyes, compute: Compute) -> None:
             frame, depth_map(frame.pictures, eyes.spec, frame.neck, eyes.alignment, frame.vergence_rad)
         )
 
-    await eyes.aligned.wait()
+    await eyes.aligned.current()
     async for _ in Pace(DEPTH_HZ):
         eyes.depth.publish(await compute(partial(match, await _steady_pair(eyes)), DEPTH_COST_S))
 

@@ -1,50 +1,80 @@
-"""A gimbal on the wall clock, shared between a server's threads."""
+"""A camera on the wall clock, shared between a server's threads."""
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from activevision.geometry.frames import Pose
-from activevision.sim.gimbal import Gimbal
+from activevision.hardware.driver import Axes
+from activevision.sim.emulators.login import Login
+from activevision.sim.emulators.quirks import CHEAP, CONTINUOUS_ONLY
+from activevision.sim.mechanism import Mechanism
 from activevision.vision.pictures import jpeg
 
 FRAME_HZ = 8  # each frame is rendered, and the client shares the processor
 
 
 class Device:
-    def __init__(self, gimbal: Gimbal, started_s: float) -> None:
-        self.spec, self._gimbal, self._started_s = gimbal.spec, gimbal, started_s
-        self._lock = threading.Lock()
-        self._last: tuple[object, bytes] = (None, b"")
+    def __init__(self, mechanism: Mechanism, login: Login, quirks: frozenset[str], started_s: float) -> None:
+        self.mechanism, self.login, self.quirks, self._started_s = mechanism, login, quirks, started_s
+        self.reports_position = CHEAP not in quirks
+        self.takes_goals = self.reports_position and not quirks & CONTINUOUS_ONLY
         self.closed = threading.Event()
+        self._lock, self._commands = threading.Lock(), 0
+        self._last: tuple[object, bytes] = (None, b"")
 
-    def _now_s(self) -> float:
+    def now_s(self) -> float:
         return time.monotonic() - self._started_s
 
-    def pose(self) -> Pose:
-        with self._lock:
-            return self._gimbal.reading(self._now_s())
+    def drop_out(self, seconds: float) -> None:
+        self.mechanism.gimbal.back_at_s = self.now_s() + seconds
 
-    def move(self, goal: Pose) -> None:
-        with self._lock:
-            self._gimbal.move(self._now_s(), goal)
+    @property
+    def offline(self) -> bool:
+        return self.now_s() < self.mechanism.gimbal.back_at_s or self.closed.is_set()
 
-    def stop(self, turning: bool, zooming: bool) -> None:
+    def position(self) -> Axes:
         with self._lock:
-            self._gimbal.stop(self._now_s(), turning, zooming)
+            return self.mechanism.position(self.now_s())
+
+    def moving(self) -> bool:
+        with self._lock:
+            return self.mechanism.position(self.now_s()) != self.mechanism.position(self.now_s() + 0.05)
+
+    def go_to(self, goal: Sequence[float | None], relative: bool = False) -> None:
+        """An axis whose goal is None carries on to where it was going."""
+        with self._lock:
+            self._commands += 1
+            now, heading = (self.mechanism.position(self.now_s() + ahead_s) for ahead_s in (0, 1e4))
+            axes = [
+                last if value is None else value + here * relative
+                for value, here, last in zip(goal, now, heading, strict=True)
+            ]
+            self.mechanism.go_to(self.now_s(), Axes(*axes))
+
+    def drive(self, speeds: Sequence[float | None], timeout_s: float | None = None) -> None:
+        with self._lock:
+            self._commands += 1
+            command = self._commands
+            self.mechanism.drive(self.now_s(), speeds)
+        if timeout_s and any(speeds):
+            timer = threading.Timer(
+                timeout_s, lambda: self.drive((0, 0, 0)) if command == self._commands else None
+            )
+            timer.daemon = True
+            timer.start()
 
     def snapshot(self) -> bytes:
         """While nothing moves, a picture is reused for up to a second."""
         with self._lock:
-            now_s = self._now_s()
-            state = (self._gimbal.reading(now_s - self._gimbal.hardware.video_delay_s), int(now_s))
-            develop, last = self._gimbal.picture(now_s), self._last
+            now_s, gimbal = self.now_s(), self.mechanism.gimbal
+            state = (gimbal.reading(now_s - gimbal.hardware.video_delay_s), int(now_s))
+            develop, last = gimbal.picture(now_s), self._last
         if state != last[0]:
             self._last = last = (state, jpeg(develop()))
         return last[1]
 
     def video(self) -> Iterator[bytes]:
-        while not self.closed.is_set():
+        while not self.offline:
             due_s = time.monotonic() + 1 / FRAME_HZ
             yield self.snapshot()
             self.closed.wait(due_s - time.monotonic())

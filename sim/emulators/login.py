@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.request import parse_http_list, parse_keqv_list
 
-Scheme = Literal["none", "basic", "digest"]
+Scheme = Literal["none", "basic", "digest", "token"]  # the last is ONVIF's; its video takes Digest
 REALM, USER = "activevision emulator", "root"
 
 

@@ -1,118 +1,83 @@
-"""Serves simulated cameras over VAPIX, on loopback: absolute and relative moves, stops, and JPEG video."""
+"""VAPIX 3, or the AXIS 214's VAPIX 2 where the camera has only Basic login."""
 
 import math
-import threading
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+from collections.abc import Sequence
 from urllib.parse import parse_qsl
 
-from activevision.errors import InputError
-from activevision.geometry.frames import Pose
-from activevision.hardware.vapix_units import CONTROL_PATH, LAST_OPTICAL_STEP, VIDEO_PATH, hfov_at, step_for
+from activevision.hardware.vapix.units import (
+    CONTROL_PATH,
+    PARAMETER_PATHS,
+    SNAPSHOT_PATH,
+    VIDEO_PATH,
+    ZOOM_STEPS,
+)
 from activevision.sim.emulators.device import Device
-from activevision.sim.emulators.login import Login
-from activevision.sim.gimbal import Gimbal
+from activevision.sim.emulators.web import Reply, Request, challenge, motion_jpeg
 
-HOST = "127.0.0.1"
-SNAPSHOT_PATH = "/axis-cgi/jpg/image.cgi"
-_MOVES = ("pan", "tilt", "zoom")
+_AXES = {"pan": (0, 1), "tilt": (0, 1), "zoom": (1, ZOOM_STEPS)}  # zero and unit
+_REFUSAL = "Error:\r\nunsupported command\r\n"
+
+
+def _limits(device: Device) -> str:
+    mechanism = device.mechanism
+    limits: dict[str, Sequence[float]] = {"Tilt": mechanism.tilt_deg}
+    if "missing-keys" not in device.quirks:
+        field_angles = [round(math.degrees(angle) * 10) for angle in reversed(mechanism.wiring.hfov_rad)]
+        limits |= {"Pan": mechanism.pan_deg, "Zoom": [1, ZOOM_STEPS + 1], "FieldAngle": field_angles}
+    return "".join(f"Min{key}={low:g}\r\nMax{key}={high:g}\r\n" for key, (low, high) in limits.items())
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 def control(device: Device, arguments: dict[str, str]) -> str:
     """Carry out one ptz.cgi request. An accepted command has an empty reply."""
-    spec, pose = device.spec, device.pose()
-    lens = (spec.widest_rad, spec.narrowest_rad)
-    now = {
-        "pan": math.degrees(pose.pan_rad),
-        "tilt": math.degrees(pose.tilt_rad),
-        "zoom": step_for(pose.hfov_rad, *lens),
-    }
     if arguments.get("query") == "position":
-        return "pan={pan:.4f}\r\ntilt={tilt:.4f}\r\nzoom={zoom}\r\nautofocus=on\r\n".format(**now)
+        pan, tilt, zoom = device.position()
+        position = f"pan={pan:.4f}\r\ntilt={tilt:.4f}\r\nzoom={1 + round(zoom * ZOOM_STEPS)}\r\n"
+        return position * device.reports_position + "autofocus=on\r\n"
     if arguments.get("query") == "limits":
-        limits: dict[str, Sequence[float]] = {
-            "Pan": [math.degrees(angle) for angle in spec.reach.pan_rad],
-            "Tilt": [math.degrees(angle) for angle in spec.reach.tilt_rad],
-            "Zoom": [1, LAST_OPTICAL_STEP],
-            "FieldAngle": [round(math.degrees(angle) * 10) for angle in reversed(lens)],
-        }
-        return "".join(f"Min{key}={low:g}\r\nMax{key}={high:g}\r\n" for key, (low, high) in limits.items())
-    turning = arguments.get("move") == "stop" or arguments.get("continuouspantiltmove") == "0,0"
-    zooming = arguments.get("continuouszoommove") == "0"
-    if turning or zooming:
-        device.stop(turning, zooming)
-        return ""
-    if not any(key in arguments or f"r{key}" in arguments for key in _MOVES):
-        return "Error:\r\nunsupported command\r\n"
+        return _limits(device)
+    if arguments.get("info") == "1":
+        return "Available commands\r\n:\r\n" + "".join(f"{key}=\r\nr{key}=\r\n" for key in _AXES)
+    if arguments.get("move") == "stop":
+        arguments = {"continuouspantiltmove": "0,0"}
     try:
-        pan, tilt, step = (
-            float(arguments.get(key, now[key])) + float(arguments.get(f"r{key}", 0)) for key in _MOVES
-        )
+        if {"continuouspantiltmove", "continuouszoommove"} & arguments.keys():
+            pan_speed, tilt_speed = arguments.get("continuouspantiltmove", ",").split(",")
+            speeds = (pan_speed, tilt_speed, arguments.get("continuouszoommove"))
+            device.drive([_finite(speed) / 100 if speed else None for speed in speeds])
+            return ""
+        for prefix in ("", "r") * device.takes_goals:
+            goal = [
+                (_finite(arguments[prefix + key]) - zero * (not prefix)) / unit
+                if prefix + key in arguments
+                else None
+                for key, (zero, unit) in _AXES.items()
+            ]
+            if any(value is not None for value in goal):
+                device.go_to(goal, relative=bool(prefix))
+                return ""
     except ValueError:
-        pan = tilt = step = math.nan
-    if not math.isfinite(pan + tilt + step):
         return "Error:\r\ninvalid value\r\n"
-    device.move(Pose(math.radians(pan), math.radians(tilt), hfov_at(step, *lens)))
-    return ""
+    return _REFUSAL
 
 
-class _Handler(BaseHTTPRequestHandler):
-    timeout = 10
-
-    def __init__(self, device: Device, login: Login, *arguments: Any) -> None:
-        self._device, self._login = device, login
-        with suppress(ConnectionError):  # a client ends a stream by hanging up
-            super().__init__(*arguments)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
-
-    def do_GET(self) -> None:
-        path, _, query = self.path.partition("?")
-        if not self._login.admits(self.command, self.path, self.headers.get("Authorization", "")):
-            self._reply(401, {"WWW-Authenticate": self._login.challenge})
-        elif path == CONTROL_PATH:
-            reply = control(self._device, dict(parse_qsl(query)))
-            self._reply(200 if reply else 204, {"Content-Type": "text/plain"}, reply.encode())
-        elif path == SNAPSHOT_PATH:
-            self._reply(200, {"Content-Type": "image/jpeg"}, self._device.snapshot())
-        elif path == VIDEO_PATH:
-            self._reply(200, {"Content-Type": "multipart/x-mixed-replace; boundary=myboundary"})
-            for picture in self._device.video():
-                head = f"--myboundary\r\nContent-Type: image/jpeg\r\nContent-Length: {len(picture)}\r\n\r\n"
-                self.wfile.write(head.encode() + picture + b"\r\n")
-        else:
-            self._reply(404, {})
-
-    def _reply(self, status: int, headers: dict[str, str], body: bytes = b"") -> None:
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-
-@contextmanager
-def serve_vapix(gimbals: Sequence[Gimbal], login: Login, first_port: int = 0) -> Iterator[list[int]]:
-    """Yields each camera's port: consecutive from `first_port`, or free ones if that is 0."""
-    for gimbal in gimbals:
-        gimbal.picture(0)()  # compile the renderer before a client's deadlines run
-    ports, started_s = [], time.monotonic()
-    with ExitStack() as stack:
-        for index, gimbal in enumerate(gimbals):
-            device, port = Device(gimbal, started_s), first_port and first_port + index
-            try:
-                server = stack.enter_context(
-                    ThreadingHTTPServer((HOST, port), partial(_Handler, device, login))
-                )
-            except (OSError, OverflowError) as error:
-                raise InputError(f"cannot listen on port {port} ({error}); choose another --port") from error
-            threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-            stack.callback(server.shutdown)
-            stack.callback(device.closed.set)
-            ports.append(server.server_port)
-        yield ports
+def site(device: Device, request: Request) -> Reply:
+    version = 2 if "basic-only" in device.quirks else 3
+    if not request.admitted:
+        return challenge(device)
+    if request.path == CONTROL_PATH:  # some clients post their arguments as plain text
+        reply = control(device, dict(parse_qsl(f"{request.query}&{request.body.decode(errors='replace')}")))
+        return Reply(200 if reply else 204, body=reply.encode())
+    if request.path == PARAMETER_PATHS[version]:
+        goals = str(device.takes_goals).lower()
+        support = f"root.PTZ.Support.S1.AbsolutePan={goals}\r\nroot.PTZ.Support.S1.RelativePan={goals}\r\n"
+        lines = f"root.Brand.ProdShortName=Emulator\r\nroot.Properties.API.HTTP.Version={version}\r\n"
+        return Reply(200, body=(lines + support * ("missing-keys" not in device.quirks)).encode())
+    if request.path == SNAPSHOT_PATH:
+        return Reply(200, "image/jpeg", device.snapshot())
+    return motion_jpeg(device) if request.path == VIDEO_PATH else Reply(404)

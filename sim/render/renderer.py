@@ -15,7 +15,7 @@ from activevision.kernels import in_parallel
 from activevision.sim.mesh import Model
 from activevision.sim.render.raster import NEAR_M, rasterise, transform
 from activevision.sim.render.shading import shade
-from activevision.sim.scene import Scene
+from activevision.sim.scene import Scene, Thing
 
 BAND_SAMPLES = 80_000  # a band's two buffers stay in the processor's cache
 LAMP_DISTANCE = 12  # in radii of the scene: far enough for parallel shadows
@@ -86,6 +86,12 @@ class Renderer:
         self._corners_m = self.packed.corners_m @ self._world_from_mesh[:, :3, :3].mT
         self._corners_m += self._world_from_mesh[:, None, :3, 3]
         self._present = np.array([thing.present for thing in scene.things])[self.packed.owners]
+
+    def moved(self, things: tuple[Thing, ...]) -> "Renderer":
+        """The same models elsewhere, under the old shadows: drawing those anew would double the cost."""
+        renderer = Renderer(Scene(things, self.scene.light), self.packed)
+        vars(renderer)["_shadow"] = self._shadow
+        return renderer
 
     def picture(self, view: View) -> Image:
         """Lit, shadowed, and anti-aliased with four samples a pixel."""

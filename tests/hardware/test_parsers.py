@@ -1,4 +1,4 @@
-import math
+import base64
 
 import numpy as np
 import pytest
@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from activevision.errors import DeviceError, InputError
 from activevision.hardware.address import Address
-from activevision.hardware.mjpeg import LARGEST_FRAME_BYTES, MjpegSplitter
-from activevision.hardware.vapix_units import hfov_at, numbers_in, step_for
+from activevision.hardware.onvif.xml import envelope, parse, password_digest, tag
+from activevision.hardware.vapix.units import numbers_in
+from activevision.hardware.video.mjpeg import LARGEST_FRAME_BYTES, MjpegSplitter
+from activevision.hardware.visca.messages import Splitter, from_nibbles, to_nibbles
 from activevision.vision.pictures import jpeg
 
 PLAIN = jpeg(np.random.default_rng(0).integers(256, size=(16, 16, 3), dtype=np.uint8))
@@ -46,10 +48,32 @@ def test_replies_are_read_by_name():
     assert numbers_in("Zoom=1\r\nautofocus=on\ntilt = -3.5\npan=nan\n\n") == {"zoom": 1, "tilt": -3.5}
 
 
-@given(st.integers(1, 19999))
-def test_zoom_steps_survive_the_trip_through_angles(step):
-    lens = math.radians(48), math.radians(2.7)
-    assert step_for(hfov_at(step, *lens), *lens) == step
+@given(st.integers(-32768, 32767))
+def test_visca_numbers_survive_the_trip_and_never_hold_a_terminator(value):
+    assert from_nibbles(to_nibbles(value, 4)) == value and max(to_nibbles(value, 4)) < 16
+    assert to_nibbles(-2, 4) == bytes([15, 15, 15, 14]) and from_nibbles(to_nibbles(1e9, 4)) == 32767
+
+
+@given(st.binary(max_size=40), st.integers(1, 9))
+def test_visca_messages_come_out_whole_after_any_noise(noise, size):
+    stream, splitter = noise + b"\xff\x90\x41\xff\xa0\x51\xff", Splitter()
+    assert [m for at in range(0, len(stream), size) for m in splitter.feed(stream[at : at + size])][-2:] == [
+        b"\x41",
+        b"\x51",
+    ]
+
+
+def test_the_token_digest_is_the_one_that_zeep_makes():
+    assert (
+        password_digest(base64.b64decode("hVfQaEvpb/IuXgWkRbWZQg=="), "2027-01-02T06:49:00Z", "p")
+        == "Y/ut/ANLvccNPXNUqQy++NzjKHU="
+    )
+
+
+@given(st.text(st.characters(exclude_categories=["Cs", "Cc", "Cn"]), min_size=1))
+def test_text_stays_text_in_xml(text):
+    element = parse(envelope(tag("tt:Name", text, token=text)), "").find("Body/Name")
+    assert (element.text, element.get("token"), len(element)) == (text, text, 0)
 
 
 @given(st.text(st.characters(exclude_characters="%", exclude_categories=["Cs"])))

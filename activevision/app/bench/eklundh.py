@@ -18,7 +18,7 @@ from activevision.app.plots import plot_lines
 from activevision.app.teaching import from_model
 from activevision.app.workers import open_workers
 from activevision.arrays import Array
-from activevision.behaviours.find_object import Request, find_object
+from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.findings import SearchResult, Verdict
 from activevision.behaviours.sensing import open_system
 from activevision.geometry.binocular import LEFT
@@ -112,7 +112,7 @@ def play(stock: Stock, folder: Path, table: Table) -> list[Search]:
         async with open_system(rig.head, compute) as system:
             for name in rng.permutation(table.present + table.absent).tolist():
                 recogniser = _recogniser(folder, name)
-                result = await find_object(system, Request(recogniser, rig.region))
+                (result,) = await find_objects(system, Request([recogniser], rig.region))
                 searches.append(_judged(result, recogniser, world, rig, stock.split == "tuning"))
         return searches
 
@@ -210,10 +210,11 @@ def run_searches(settings: Settings) -> list[Search]:
 
 def run(settings: Settings) -> Figures:
     started_s = time.monotonic()
-    result = figures(run_searches(settings), settings) | fixation.run(settings)
+    result = figures(run_searches(settings), settings) | {"duration_s": time.monotonic() - started_s}
+    result |= fixation.run(settings)
     if settings.data and not settings.rooms:
         result |= middlebury.run(settings) | exemplars.run(settings)
-    return result | {"duration_s": time.monotonic() - started_s}
+    return result
 
 
 def figures(searches: Sequence[Search], settings: Settings) -> Figures:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,8 @@ import numpy as np
 from activevision.app.bench.scoring import Scored, average_precision, judge_boxes
 from activevision.app.bench.settings import Figures, Settings
 from activevision.app.teaching import from_model, from_photos
-from activevision.arrays import Array
+from activevision.arrays import Array, Image
 from activevision.geometry.lens import Lens
-from activevision.recognition.exemplar.model import Exemplar
 from activevision.recognition.exemplar.recogniser import ExemplarRecogniser
 from activevision.vision.pictures import read_picture
 from activevision.vision.segmentation import segment
@@ -29,15 +29,27 @@ def segmented_well(mask: Array, true: Array) -> bool:
     return bool(shared >= 2 / 3 * mask.sum() and shared > true.sum() / 3)
 
 
-def _cases(folder: Path, coco: Any, images: Sequence[Any], category: int, exemplar: Exemplar) -> list[Scored]:
+@cache
+def _picture(path: Path) -> Image:
+    bgr = read_picture(path)
+    bgr.flags.writeable = False  # so that its keypoints are found once
+    return bgr
+
+
+def _cases(settings: Settings, job: tuple[Path, Any, Sequence[Any], Any]) -> list[Scored]:
+    folder, coco, images, category = job
+    if "model_file" in category:
+        exemplar = from_photos([read_picture(folder / category["model_file"])], None)
+    else:
+        exemplar = from_model(settings.stock.mesh(f"ycb_{category['name'][4:]}"))
     recogniser, cases = ExemplarRecogniser("", exemplar), []
     for image in images:
         boxes = [
             a["bbox"]
             for a in coco["annotations"]
-            if (a["image_id"], a["category_id"]) == (image["id"], category)
+            if (a["image_id"], a["category_id"]) == (image["id"], category["id"])
         ]
-        cases.append(judge_boxes(recogniser.detect(read_picture(folder / image["file_name"])), boxes))
+        cases.append(judge_boxes(recogniser.detect(_picture(folder / image["file_name"])), boxes))
     return cases
 
 
@@ -68,15 +80,17 @@ def run(settings: Settings) -> Figures:
     frames = [
         image for image in coco["images"] if (image["source"] == "ycb-video") == (settings.split == "test")
     ]
-    scans = []
-    for category in settings.track([c for c in coco["categories"] if c["name"].endswith(TEXTURED)], "Scans"):
-        exemplar = from_model(settings.stock.mesh(f"ycb_{category['name'][4:]}"))
-        scans += _cases(folder, coco, frames, category["id"], exemplar)
-    products = []
     labelled = {annotation["category_id"] for annotation in shelves["annotations"]}
-    for category in settings.track([c for c in shelves["categories"] if c["id"] in labelled], "Products"):
-        exemplar = from_photos([read_picture(folder / "shelves" / category["model_file"])], None)
-        products += _cases(folder / "shelves", shelves, shelves["images"], category["id"], exemplar)
+    jobs = [(folder, coco, frames, each) for each in coco["categories"] if each["name"].endswith(TEXTURED)]
+    jobs += [
+        (folder / "shelves", shelves, shelves["images"], each)
+        for each in shelves["categories"]
+        if each["id"] in labelled
+    ]
+    scored = list(zip(jobs, settings.across_cores(_cases, jobs, "Objects"), strict=True))
+    scans, products = (
+        [case for job, cases in scored if job[1] is source for case in cases] for source in (coco, shelves)
+    )
     outcomes = _segmentation(settings, folder, coco)
     return {
         "ycb_video_objects": sum(case.objects for case in scans),

@@ -1,21 +1,18 @@
 """Whole searches for one hammer. A quarter of the rooms have none."""
 
-import tomllib
 from collections.abc import Callable
 
 import numpy as np
 
+from activevision.app.bench.quirks import rig_of
 from activevision.app.bench.rooms import hammer_room
 from activevision.app.bench.settings import Figures, Settings
-from activevision.app.commands.emulate import rig_file_text
 from activevision.app.judging import failures
-from activevision.app.rig_file import RigFile
-from activevision.app.rigs import NetworkRig, VirtualRig
+from activevision.app.rigs import VirtualRig
 from activevision.app.scenario_file import ExpectTable
 from activevision.app.searching import search
 from activevision.behaviours.findings import SearchResult
-from activevision.sim.emulators.login import Login
-from activevision.sim.emulators.vapix import serve_vapix
+from activevision.sim.emulators.servers import Emulation, serve
 
 
 def _figures(
@@ -49,8 +46,7 @@ def run_vapix(settings: Settings) -> Figures:
     """The first rooms of `run`, over HTTP and in real time."""
 
     def searcher(rig: VirtualRig) -> SearchResult:
-        with serve_vapix(rig.rig.gimbals, Login()) as ports:
-            file = RigFile.model_validate(tomllib.loads(rig_file_text(rig.rig, ports, Login())))
-            return search(NetworkRig.of(file), settings.recogniser)
+        with serve(rig.rig, Emulation("vapix")) as served:
+            return search(rig_of(served), settings.recogniser)
 
     return _figures(settings, 8, "ptz-pair", searcher)

@@ -116,7 +116,7 @@ def trial(settings: Settings, seed: int) -> Array:
 
 
 def run(settings: Settings) -> Figures:
-    trials = np.array([trial(settings, seed) for seed in settings.track(settings.room_seeds(6), "Fixations")])
+    trials = np.array(settings.across_cores(trial, settings.room_seeds(6), "Fixations"))
     names = [f"vergence_{kind}_px" for kind in KINDS] + ["depth_error", "depth_error_after_knock"]
     return {
         f"{name}{suffix}": float(summary(column))

@@ -1,8 +1,8 @@
 """What every benchmark is given, and what it returns."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,11 +11,13 @@ import rich.progress
 
 from activevision.app.recognisers import load_recogniser
 from activevision.app.terminal import progress_console
+from activevision.app.workers import open_workers
 from activevision.errors import InputError
 from activevision.runtime.protocols import Recogniser
 from activevision.sim.stock import Split, Stock
 
 T = TypeVar("T")
+R = TypeVar("R")
 Figures = dict[str, float | int | None]
 
 
@@ -46,6 +48,13 @@ class Settings:
         """Drawn apart for each split, and from a range that training's seeds never reach."""
         rng = np.random.default_rng([self.seed, *self.split.encode()])
         return rng.integers(2**40, 2**62, self.rooms or usual).tolist()
+
+    def across_cores(
+        self, work: Callable[["Settings", T], R], items: Sequence[T], description: str
+    ) -> list[R]:
+        fresh = replace(self)  # without the recogniser, which each process loads for itself
+        with open_workers(None, Path()) as workers:
+            return list(self.track(workers.map(partial(work, fresh), items), description, len(items)))
 
     def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
         return rich.progress.track(items, description, total, console=progress_console, transient=True)

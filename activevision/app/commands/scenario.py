@@ -8,7 +8,7 @@ from activevision.app.recognisers import load_recogniser
 from activevision.app.scenario_file import Scenario, built_in_scenarios, read_scenario
 from activevision.app.simulation import Simulation
 from activevision.app.targets import canonical
-from activevision.behaviours.find_object import Request, find_object
+from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.findings import SearchResult
 from activevision.behaviours.sensing import open_system
 from activevision.errors import InputError
@@ -26,11 +26,13 @@ def play(scenario: Scenario) -> list[tuple[SearchResult, list[str]]]:
 
     async def main(compute: clock.Compute) -> list[tuple[SearchResult, list[str]]]:
         outcomes = []
-        async with open_system(simulation.rig.head, compute) as system:
+        async with open_system(
+            simulation.rig.head, compute, [zone.region() for zone in scenario.no_look]
+        ) as system:
             for number, (step, recogniser) in enumerate(zip(scenario.search, recognisers, strict=True), 1):
-                request = Request(recogniser, simulation.rig.region, step.all, step.timeout_s or float("inf"))
+                request = Request([recogniser], simulation.rig.region, step.all, step.timeout_s)
                 async with alongside(partial(simulation.play, number)):
-                    result = await find_object(system, request)
+                    (result,) = await find_objects(system, request)
                 things = [
                     t
                     for t in simulation.world.scene.things

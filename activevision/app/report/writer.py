@@ -13,8 +13,8 @@ from activevision.app.report.panorama import panorama
 from activevision.app.results import describe, in_words, percent, whereabouts
 from activevision.app.targets import file_stem
 from activevision.arrays import Array, Image
-from activevision.behaviours.attention import WORTH_A_LOOK_LOG_ODDS
 from activevision.behaviours.findings import Event, SearchResult, Surveyed, Verdict
+from activevision.behaviours.zoom.agenda import WORTH_A_LOOK_LOG_ODDS
 from activevision.geometry.view import View
 from activevision.recognition.detection import Target
 from activevision.recognition.sighting import Hypothesis, Shot
@@ -54,9 +54,9 @@ def _heat(shot: Shot, saliency: Array) -> Image:
 
 
 class Report:
-    def __init__(self, folder: Path, target: Target, rig_description: str) -> None:
+    def __init__(self, folder: Path, target: Target, rig_description: str, name: str = "report") -> None:
         folder.mkdir(parents=True, exist_ok=True)  # fail now, not after the search
-        self.path = folder / "report.html"
+        self.path = folder / f"{name}.html"
         self._target, self._rig_description = target, rig_description
         self._steps: list[_Step] = []
         self._views: list[tuple[View, Image]] = []
@@ -64,6 +64,8 @@ class Report:
         self._saliency: dict[View, str] = {}  # by the view of any camera that took part
 
     def note(self, event: Event) -> None:
+        if isinstance(event, SearchResult) or (event.target and event.target.name != self._target.name):
+            return
         if isinstance(event, Surveyed):
             shots = event.seen.shots
             likely = [h for h in event.seen.hypotheses if h.log_odds > WORTH_A_LOOK_LOG_ODDS]
@@ -117,7 +119,7 @@ class Report:
             panorama=_data_url(panorama(self._views, self._path)) if self._views else None,
             steps=self._steps,
             percent=percent,
-            where=lambda verdict: whereabouts(describe(verdict, result.mounts)),
+            where=lambda verdict: whereabouts(describe(verdict.hypothesis, result.mounts)),
         )
         with replacing(self.path) as file:
             file.write(page.encode(errors="replace"))

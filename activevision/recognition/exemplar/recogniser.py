@@ -14,7 +14,7 @@ from activevision.recognition.exemplar.outline import Outline
 from activevision.recognition.exemplar.svm import SEGMENTED, UNSEGMENTED, Svm
 from activevision.vision import colour
 from activevision.vision.keypoints import Keypoints, find_keypoints
-from activevision.vision.pictures import shrunk
+from activevision.vision.pictures import once_a_picture, shrunk
 from activevision.vision.saliency import hue_histogram
 
 USUAL_SIZE_M = 0.15
@@ -35,6 +35,14 @@ class Scores:
     outline: Outline
     size_px: float
     frame_px: Array | None
+
+
+@once_a_picture
+def _keypoints(bgr: Image, enlarged: bool) -> Keypoints:
+    """Enlarging a small picture finds print that is a few pixels high. A close-up has no need of it."""
+    zoom = np.clip(ENLARGED_PX / max(bgr.shape), 1, 2) if enlarged else 1
+    larger = cv2.resize(bgr, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    return find_keypoints(larger, PICTURE_PX, MOST_KEYPOINTS, FAINT_CONTRAST).scaled(1 / zoom)
 
 
 class ExemplarRecogniser:
@@ -96,13 +104,8 @@ class ExemplarRecogniser:
 
     def picture_scores(self, bgr: Image, longest_px: float | None = None) -> list[Scores]:
         """For each place where a view fits, and each blob of the object's colours."""
-        if longest_px and longest_px < LEGIBLE_PX:
-            keypoints = Keypoints.none()
-        else:
-            # Enlarging a small picture finds print that is a few pixels high. A close-up has no need of it.
-            zoom = 1 if longest_px else np.clip(ENLARGED_PX / max(bgr.shape), 1, 2)
-            larger = cv2.resize(bgr, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-            keypoints = find_keypoints(larger, PICTURE_PX, MOST_KEYPOINTS, FAINT_CONTRAST).scaled(1 / zoom)
+        legible = not longest_px or longest_px >= LEGIBLE_PX
+        keypoints = _keypoints(bgr, not longest_px) if legible else Keypoints.none()
         regions: list[tuple[Array, Placement | None]] = []
         for placement in self._matcher.placements(keypoints):
             outline_px = placement.carry(self._outlines[placement.view].hull_px)

@@ -10,7 +10,7 @@ from activevision.errors import DeviceError
 LARGEST_FRAME_BYTES = 32_000_000
 _START = b"\xff\xd8\xff"
 _START_OR_END = re.compile(b"\xff[\xd8\xd9]")
-_START_OF_SCAN = 0xDA
+_START_OF_SCAN, _START_OF_FRAME = 0xDA, (0xC0, 0xC1, 0xC2)
 
 
 class MjpegSplitter:
@@ -63,3 +63,13 @@ class MjpegSplitter:
     def _drop(self, count: int) -> None:
         del self._buffer[:count]
         self._at = 0
+
+
+def jpeg_size(picture: bytes) -> tuple[int, int]:
+    """Height and width as the header claims them, so that a huge one is refused before it is decoded."""
+    at = 2
+    while at + 9 <= len(picture) and picture[at] == 0xFF:
+        if picture[at + 1] in _START_OF_FRAME:
+            return int.from_bytes(picture[at + 5 : at + 7]), int.from_bytes(picture[at + 7 : at + 9])
+        at += 1 if picture[at + 1] == 0xFF else 2 + int.from_bytes(picture[at + 2 : at + 4])
+    return 0, 0

@@ -1,0 +1,145 @@
+"""Where events go. Each receiver has its own queue and thread, so none can stall the gaze or another."""
+
+import json
+import logging
+import os
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+
+from activevision.errors import InputError
+from activevision.hardware.address import Address
+
+log = logging.getLogger(__name__)
+MOST_QUEUED, TIMEOUT_S, LONGEST_PAUSE_S, CLOSING_S = 10_000, 5.0, 30.0, 4.0
+Record = dict[str, Any]
+
+
+class Outlet:
+    """Delivers in order, at least once. A full queue drops the oldest, and the receiver is told how many."""
+
+    def __init__(self, name: str, deliver: Callable[[Record], None]) -> None:
+        self._name, self._deliver = name, deliver
+        self._queue: deque[Record] = deque()
+        self._changed, self._closing, self._dropped = threading.Condition(), threading.Event(), 0
+        self._sending: Record | None = None
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def put(self, record: Record) -> None:
+        with self._changed:
+            if len(self._queue) >= MOST_QUEUED:
+                self._queue.popleft()
+                self._dropped += 1
+                if self._dropped == 1:
+                    log.warning(
+                        "%s is %d events behind; the oldest are being dropped.", self._name, MOST_QUEUED
+                    )
+            self._queue.append(record)
+            self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing.set()
+            self._changed.notify()
+        self._thread.join(CLOSING_S)
+        if lost := len(self._queue) + self._dropped + (self._sending is not None):
+            log.warning("%s did not get %d events.", self._name, lost)
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._queue or self._closing.is_set())
+                if not self._queue:
+                    return
+                self._sending = (
+                    {"event": "dropped", "count": self._dropped} if self._dropped else self._queue.popleft()
+                )
+                self._dropped = 0
+            if not self._send(self._sending):
+                return
+            self._sending = None
+
+    def _send(self, record: Record) -> bool:
+        pause_s = 0.25
+        while True:
+            last_try = self._closing.is_set()
+            try:
+                self._deliver(record)
+            except (OSError, RuntimeError, ValueError) as error:
+                if pause_s < 0.5:  # only the kind of error: its text may hold the receiver's secret
+                    log.warning(
+                        "%s fails (%s); its events are kept and tried again.",
+                        self._name,
+                        type(error).__name__,
+                    )
+                if last_try:
+                    return False
+                self._closing.wait(pause_s)
+                pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
+            else:
+                return True
+
+
+def standard_output() -> Outlet:
+    return Outlet("Standard output", lambda record: print(json.dumps(record), flush=True))
+
+
+def webhook(url: str) -> Outlet:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InputError("--webhook needs a URL that starts with http:// or https://")
+
+    def post(record: Record) -> None:
+        with closing(
+            requests.post(url, json=record, timeout=TIMEOUT_S, allow_redirects=False, stream=True)
+        ) as response:
+            if response.status_code >= 300:
+                raise requests.HTTPError
+
+    return Outlet("The webhook", post)
+
+
+def mqtt(url: str) -> Outlet:
+    """Each event goes to TOPIC/EVENT, with acknowledgement."""
+    try:
+        from paho.mqtt.client import CallbackAPIVersion, Client
+    except ImportError:
+        raise InputError(
+            '--mqtt needs an extra; in the project\'s folder, run pip install ".[mqtt]"'
+        ) from None
+    address = Address.parse(url, os.environ.get("MQTT_PASSWORD"))
+    topic = address.target.strip("/") or "activevision"
+    if address.scheme not in ("mqtt", "mqtts") or {"+", "#"} & set(topic):
+        raise InputError("--mqtt needs a URL like mqtt://user@192.0.2.5:1883/topic, without wildcards")
+    client = Client(CallbackAPIVersion.VERSION2)
+    if address.user:
+        client.username_pw_set(address.user, address.password)
+    if address.scheme == "mqtts":
+        client.tls_set()
+    client.connect_async(address.hostname, address.port or (8883 if address.scheme == "mqtts" else 1883))
+    connected = threading.Event()
+    client.on_connect = lambda _client, _data, _flags, reason, _: (
+        None if reason.is_failure else connected.set()
+    )
+    client.on_disconnect = lambda *_: connected.clear()
+    client.loop_start()
+
+    def publish(record: Record) -> None:
+        if not connected.wait(1):
+            raise ConnectionError
+        sent = client.publish(f"{topic}/{record['event']}", json.dumps(record), qos=1)
+        sent.wait_for_publish(TIMEOUT_S)
+        if not sent.is_published():
+            raise TimeoutError
+
+    return Outlet("The MQTT broker", publish)

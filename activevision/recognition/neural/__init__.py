@@ -1,0 +1,1 @@
+"""Finds anything by name with pretrained models. It needs the extra `neural`."""

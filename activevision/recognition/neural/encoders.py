@@ -1,0 +1,85 @@
+"""Crops and phrases as unit vectors."""
+
+import inspect
+from collections.abc import Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+import torch
+import transformers
+
+from activevision.arrays import Array, Image
+from activevision.recognition.neural import hub
+
+MARGIN, BATCH = 1.15, 16
+
+
+def square_crops(bgr: Image, boxes_px: Array, side_px: int) -> Array:
+    """Each box with a little of its surroundings, undistorted."""
+    crops = np.empty((len(boxes_px), side_px, side_px, 3), np.uint8)
+    for crop, box in zip(crops, boxes_px, strict=True):
+        side = max(round(MARGIN * (box[2:] - box[:2]).max()), 8)
+        x, y = np.rint((box[:2] + box[2:] - side) / 2).astype(int)
+        part = bgr[max(y, 0) : max(y + side, 1), max(x, 0) : max(x + side, 1)]
+        top, left = min(max(-y, 0), side - part.shape[0]), min(max(-x, 0), side - part.shape[1])
+        padded = cv2.copyMakeBorder(
+            part,
+            top,
+            side - top - part.shape[0],
+            left,
+            side - left - part.shape[1],
+            cv2.BORDER_CONSTANT,
+            value=cv2.mean(part),
+        )
+        crop[:] = cv2.resize(
+            padded, (side_px, side_px), interpolation=cv2.INTER_AREA if side > side_px else cv2.INTER_CUBIC
+        )
+    return crops
+
+
+class Encoder:
+    """An image-text model such as SigLIP or CLIP, or an image model such as DINOv2."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self._model = name, hub.load_model(transformers.AutoModel, name)
+        self._processor = hub.load(transformers.AutoImageProcessor, name)
+        self.reads = hasattr(self._model, "get_text_features")
+        self._see = self._model.get_image_features if self.reads else self._model.forward
+        resizes = "interpolate_pos_encoding" in inspect.signature(self._see).parameters
+        self._options = {"interpolate_pos_encoding": True} if resizes else {}
+        config = getattr(self._model.config, "vision_config", self._model.config)
+        self._patch_px = getattr(config, "patch_size", 1)
+        self._fixed_px = None if resizes or not self.reads else getattr(config, "image_size", 224)
+
+    @property
+    def sharpness(self) -> float:
+        """From cosines to logits."""
+        return float(self._model.logit_scale.detach().exp())
+
+    @torch.inference_mode()
+    def crops(self, bgr: Image, boxes_px: Array, side_px: int) -> Array:
+        """Small crops are quicker, where the model takes them."""
+        crops = square_crops(
+            bgr, boxes_px, self._fixed_px or round(side_px / self._patch_px) * self._patch_px
+        )
+        batches = (
+            hub.pixel_values(crops[at : at + BATCH], self._processor) for at in range(0, len(crops), BATCH)
+        )
+        return np.vstack(
+            [hub.unit_vectors(self._see(pixel_values=batch, **self._options)) for batch in batches]
+        )
+
+    @torch.inference_mode()
+    def phrases(self, phrases: Sequence[str]) -> Array:
+        texts = [f"a photo of a {phrase}." for phrase in phrases]
+        tokens = _tokenizer(self.name)(texts, padding="max_length", truncation=True, return_tensors="pt")
+        return hub.unit_vectors(self._model.get_text_features(**tokens.to(hub.placement()[0])))
+
+
+@cache
+def _tokenizer(name: str) -> transformers.PreTrainedTokenizerBase:
+    return hub.load(transformers.AutoTokenizer, name)
+
+
+load_encoder = cache(Encoder)

@@ -1,0 +1,117 @@
+"""Boxes that may hold what a phrase names, from a zero-shot detector."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol
+
+import cv2
+import numpy as np
+import PIL.Image
+import torch
+import transformers
+from scipy.special import logit
+
+from activevision.arrays import Array, Image
+from activevision.recognition.neural import hub
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    boxes_px: Array  # (n, 4)
+    logits: Array
+
+
+class Proposer(Protocol):
+    def __call__(self, bgr: Image, phrase: str, patches: int, kept: int) -> Proposals:
+        """The picture may be cut into about `patches`, of which the `kept` busiest are looked at."""
+
+
+class AnyDetector:
+    """Through transformers' own processor, so that it serves for every model."""
+
+    def __init__(self, model: Any, processor: Any) -> None:
+        self._model, self._processor = model, processor
+
+    @torch.inference_mode()
+    def __call__(self, bgr: Image, phrase: str, patches: int = 0, kept: int = 0) -> Proposals:
+        inputs = self._processor(
+            images=PIL.Image.fromarray(bgr[..., ::-1]),
+            text=[[f"a {phrase}"]],
+            return_tensors="pt",
+            truncation=True,
+        )
+        outputs = self._model(**inputs.to(*hub.placement()[:1]).to(hub.placement()[1]))
+        (found,) = self._processor.post_process_grounded_object_detection(
+            outputs, threshold=1e-4, target_sizes=[bgr.shape[:2]]
+        )
+        return Proposals(
+            found["boxes"].float().cpu().numpy(), logit(found["scores"].float().cpu().numpy().clip(0, 0.9999))
+        )
+
+
+class OwlVit:
+    """Faster than stock: pictures keep their shape, blank patches are dropped, and text is read once."""
+
+    def __init__(self, model: Any, processor: Any) -> None:
+        self._model, self._processor = model, processor
+        self._side_px = model.config.vision_config.patch_size
+        self._query = cache(self._read)
+        self._last: tuple[Any, ...] = (None, None)  # several targets share a picture's features
+
+    @torch.inference_mode()
+    def _read(self, phrase: str) -> torch.Tensor:
+        texts = [f"a photo of a {phrase}", f"a {phrase}"]
+        tokens = self._processor.tokenizer(texts, padding="max_length", truncation=True, return_tensors="pt")
+        vectors = hub.unit_vectors(self._model.owlvit.get_text_features(**tokens.to(hub.placement()[0])))
+        return torch.from_numpy(vectors.mean(0)[None, None]).to(*hub.placement())
+
+    @torch.inference_mode()
+    def __call__(self, bgr: Image, phrase: str, patches: int, kept: int) -> Proposals:
+        last = self._last
+        if last[0] is not bgr or last[1] != (patches, kept) or bgr.flags.writeable:
+            self._last = last = (bgr, (patches, kept), *self._features(bgr, patches, kept))
+        logits = self._model.class_predictor(last[2], self._query(phrase))[0]
+        return Proposals(last[3], logits[0, :, 0].float().cpu().numpy())
+
+    def _features(self, bgr: Image, patches: int, kept: int) -> tuple[torch.Tensor, Array]:
+        model, vision, (height, width) = self._model, self._model.owlvit.vision_model, bgr.shape[:2]
+        rows = min(max(round(math.sqrt(patches * height / width)), 1), patches)
+        columns = max(round(patches / rows), 1)
+        size = (columns * self._side_px, rows * self._side_px)
+        sized = cv2.resize(bgr, size, interpolation=cv2.INTER_AREA if size[0] < width else cv2.INTER_CUBIC)
+        chosen = torch.from_numpy(np.sort(np.argsort(-busyness(sized, rows, columns), kind="stable")[:kept]))
+        tokens = vision.embeddings(
+            hub.pixel_values(sized[None], self._processor.image_processor), interpolate_pos_encoding=True
+        )
+        tokens = torch.cat([tokens[:, :1], tokens[:, 1:][:, chosen]], 1)
+        tokens = vision.post_layernorm(vision.encoder(inputs_embeds=vision.pre_layernorm(tokens))[0])
+        features = model.layer_norm(tokens[:, 1:] * tokens[:, :1])
+        boxes = (
+            (model.box_head(features)[0].float().cpu() + model.compute_box_bias(rows, columns)[chosen])
+            .sigmoid()
+            .numpy()
+        )
+        corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2]).clip(0, 1)
+        return features, corners * [width, height, width, height]
+
+
+def busyness(bgr: Image, rows: int, columns: int) -> Array:
+    """For each patch, the strength of its corners. Blanks, fine textures and straight edges have little."""
+    small = cv2.resize(bgr, (8 * columns, 8 * rows), interpolation=cv2.INTER_AREA)
+    corners = np.max([cv2.cornerMinEigenVal(plane, 3) for plane in cv2.split(small)], axis=0)
+    return cv2.dilate(corners, np.ones((3, 3))).reshape(rows, 8, columns, 8).max((1, 3)).ravel()
+
+
+@cache
+def stock_detector(name: str) -> AnyDetector:
+    return AnyDetector(
+        hub.load_model(transformers.AutoModelForZeroShotObjectDetection, name),
+        hub.load(transformers.AutoProcessor, name),
+    )
+
+
+@cache
+def load_proposer(name: str) -> Proposer:
+    stock = stock_detector(name)
+    return OwlVit(stock._model, stock._processor) if stock._model.config.model_type == "owlvit" else stock

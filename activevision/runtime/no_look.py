@@ -1,0 +1,63 @@
+"""Masks each picture before anything else sees it."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from activevision.arrays import Array, Image
+from activevision.geometry.frames import Mount, Pose
+from activevision.geometry.region import Region
+from activevision.runtime.messages import PoseReading
+from activevision.runtime.protocols import CameraSpec
+from activevision.runtime.stillness import LONGEST_DELAY_S
+from activevision.vision.privacy import blacked_out, hidden
+
+TIMING_DOUBT_S, LONGEST_GAP_S = 0.3, 1.5
+
+
+class NoLook:
+    def __init__(self, zones: Sequence[Region], mount: Mount) -> None:
+        self.zones, self.mount = zones, mount
+        self._mask = lru_cache(maxsize=256)(self._unremembered)
+
+    def _unremembered(self, camera: CameraSpec, pose: Pose) -> Array:
+        return hidden(self.zones, self.mount, camera.view(pose))
+
+    def guarded(
+        self, develop: Callable[[], Image], camera: CameraSpec, history: Sequence[PoseReading], now_s: float
+    ) -> Callable[[], Image]:
+        """Hides whatever was a zone in any pose that the camera may have had at the exposure."""
+        if not self.zones:
+            return develop
+        since_s = now_s - (
+            LONGEST_DELAY_S if camera.video_delay_s is None else camera.video_delay_s + TIMING_DOUBT_S
+        )
+        first = max(sum(reading.read_at_s < since_s for reading in history) - 1, 0)
+        poses = [reading.pose for reading in list(history)[first:]]
+        unknown = now_s - history[-1].read_at_s > LONGEST_GAP_S
+
+        def masked() -> Image:
+            steps = [np.array([pose.pan_rad, pose.tilt_rad, pose.hfov_rad]) for pose in dict.fromkeys(poses)]
+            # A narrow zone may cross the view between two readings.
+            between = [
+                a + (b - a) * share for a, b in itertools.pairwise(steps) for share in (0.25, 0.5, 0.75)
+            ]
+            mask = np.any([self._mask(camera, Pose(*step.tolist())) for step in steps + between], axis=0)
+            return blacked_out(develop(), mask | unknown)
+
+        return masked
+
+    def widened(self, margin_rad: float) -> "NoLook":
+        """For cameras whose direction is known only roughly."""
+        zones = [
+            replace(
+                z,
+                pan_rad=(z.pan_rad[0] - margin_rad, z.pan_rad[1] + margin_rad),
+                tilt_rad=(z.tilt_rad[0] - margin_rad, z.tilt_rad[1] + margin_rad),
+            )
+            for z in self.zones
+        ]
+        return NoLook(zones, self.mount)

@@ -1,0 +1,187 @@
+"""Follows one thing with one camera, until it is lost. Call this while holding the gaze."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import trio
+
+from activevision.arrays import Array
+from activevision.behaviours.notices import Notice, Notify
+from activevision.behaviours.saccade import saccade
+from activevision.errors import DeviceError
+from activevision.geometry.frames import Pose, wrapped
+from activevision.recognition.detection import Detection
+from activevision.recognition.sighting import Hypothesis, Sighting
+from activevision.runtime.clock import Pace
+from activevision.runtime.messages import Frame
+from activevision.runtime.protocols import Recogniser
+from activevision.runtime.system import Eye, System, alongside
+from activevision.vision.appearance import Appearance
+from activevision.vision.track_filter import TrackFilter
+
+FIELD_LENGTHS, LEAST_FIELD_RAD = 8.0, math.radians(36)  # the view's width: a sudden turn must stay inside it
+CONTROL_HZ, CHECK_HZ, REPORT_HZ = 20, 2, 1
+GAIN_HZ, LEAD_S = 5.0, 0.05
+DEAD_ZONE, REST_ZONE, CATCH_UP = 0.09, 0.03, 0.4  # of the view's width
+STILL_RAD_S, RESIZE = math.radians(1.5), 1.35
+LOST_S, UNCONFIRMED_S, CONFIRMS_LOG_ODDS = 3.0, 8.0, -2.5
+TRACKING_COST_S = 0.006
+
+# From the track, the camera's pose and the time, to the speeds of pan and tilt.
+Controller = Callable[[TrackFilter, Pose, float], Array]
+
+
+def offset_rad(angles_rad: Array, pose: Pose) -> Array:
+    return np.array([wrapped(angles_rad[0] - pose.pan_rad), angles_rad[1] - pose.tilt_rad])
+
+
+def predictive(track: TrackFilter, pose: Pose, now_s: float) -> Array:
+    """The thing's own speed, and a pull towards where it must be by now."""
+    return track.speeds_at(now_s) + GAIN_HZ * offset_rad(track.angles_at(now_s + LEAD_S), pose)
+
+
+def _found(known: Appearance, frame: Frame, pixel: Array, size_px: float) -> tuple[Array, Appearance] | None:
+    return known.find(frame.bgr, pixel, size_px)
+
+
+class Pursuit:
+    def __init__(
+        self,
+        system: System,
+        eye: Eye,
+        recogniser: Recogniser,
+        sighting: Sighting,
+        notify: Notify,
+        controller: Controller = predictive,
+    ) -> None:
+        self._system, self._eye, self._recogniser, self._notify, self._controller = (
+            system,
+            eye,
+            recogniser,
+            notify,
+            controller,
+        )
+        self._size_rad, self._last = sighting.size_rad, sighting
+        self._appearance = Appearance.of(
+            sighting.shot.bgr, sighting.detection.centre_px, sighting.detection.size_px
+        )
+        self._track = TrackFilter(trio.current_time(), np.array(eye.spec.mount.aim(sighting.ray)))
+        self._confirmed_at_s = trio.current_time()
+
+    @property
+    def _goal(self) -> Pose:
+        hfov_rad = max(FIELD_LENGTHS * self._size_rad, LEAST_FIELD_RAD)
+        pan_rad, tilt_rad = self._track.angles_at(trio.current_time())
+        return self._eye.spec.reachable(Pose(pan_rad, tilt_rad, hfov_rad))
+
+    async def run(self) -> None:
+        """Returns when the thing is lost, or someone else takes the camera. The motors are stopped."""
+        eye = self._eye
+        (frame,) = await saccade(self._system, {eye: self._goal})
+        self._track.seen_at_s = self._confirmed_at_s = frame.exposed_at_s
+        try:
+            async with alongside(self._see, self._check, self._report):
+                await self._steer()
+        finally:
+            eye.steering = False
+            with trio.CancelScope(shield=True), suppress(DeviceError):
+                if not eye.taken:
+                    await eye.camera.stop()
+
+    async def _steer(self) -> None:
+        eye, resting, zoomed_rad = self._eye, True, self._goal.hfov_rad
+        async for _ in Pace(CONTROL_HZ):
+            reading, now_s = await eye.poses.current(), trio.current_time()
+            if eye.taken or now_s > min(self._track.seen_at_s + LOST_S, self._confirmed_at_s + UNCONFIRMED_S):
+                return
+            goal, pose = self._goal, reading.pose
+            off = np.abs(offset_rad(np.array([goal.pan_rad, goal.tilt_rad]), pose)).max() / pose.hfov_rad
+            slow = np.hypot(*self._track.speeds_at(now_s)) < STILL_RAD_S * (2 if resting else 1)
+            was_resting, resting = (
+                resting,
+                bool(off < (DEAD_ZONE if resting else REST_ZONE) and (slow or (resting and off < REST_ZONE))),
+            )
+            eye.steering = not resting
+            eye.roused.set()
+            if off > CATCH_UP or (slow and not 1 / RESIZE < goal.hfov_rad / zoomed_rad < RESIZE):
+                eye.steering, resting, zoomed_rad = True, False, goal.hfov_rad
+                await eye.camera.start_move(goal)
+                await trio.sleep(min(off * pose.hfov_rad / eye.spec.speed_rad_s + 0.25, 1))
+            elif not resting:
+                await eye.camera.glide(*self._controller(self._track, pose, now_s).tolist())
+            elif not was_resting:
+                await eye.camera.stop()
+
+    def _expected(self, frame: Frame) -> tuple[Array, float]:
+        ray = self._eye.spec.mount.ray(*self._track.angles_at(frame.exposed_at_s))
+        return frame.view.project(frame.view.position_m + ray), self._size_rad * frame.view.lens.focal_px
+
+    def _note(self, frame: Frame, detection: Detection) -> None:
+        self._last = Sighting(frame.shot, detection)
+        if frame.exposed_at_s > self._track.seen_at_s:
+            self._track.update(frame.exposed_at_s, np.array(self._eye.spec.mount.aim(self._last.ray)))
+
+    async def _see(self) -> None:
+        """On every frame."""
+        while True:
+            frame = await self._eye.frames.next()
+            pixel, size_px = self._expected(frame)
+            if np.isfinite(pixel).all():
+                known = self._appearance
+                found = await self._system.compute(
+                    partial(_found, known, frame, pixel, size_px), TRACKING_COST_S
+                )
+                if found and known is self._appearance:
+                    self._appearance = found[1]
+                    self._note(frame, Detection.around(found[0], size_px, self._last.detection.log_odds))
+
+    def _recognised(self, frame: Frame) -> Detection | None:
+        pixel, size_px = self._expected(frame)
+        hidden_s = max(frame.exposed_at_s - self._track.seen_at_s, 0)
+        reach_px = size_px * (1.5 + 6 * hidden_s)
+        x0, y0, x1, y1 = (
+            np.nan_to_num(np.r_[pixel - reach_px, pixel + reach_px])
+            .clip(0, frame.bgr.shape[1::-1] * 2)
+            .astype(int)
+        )
+        if min(x1 - x0, y1 - y0) < size_px:
+            return None
+        found = self._recogniser.detect(frame.bgr[y0:y1, x0:x1].copy(), (0.6 * size_px, 1.6 * size_px))
+        best = max(found, key=lambda detection: detection.log_odds, default=None)
+        if best is None or best.log_odds < CONFIRMS_LOG_ODDS:
+            return None
+        return Detection.around(best.centre_px + np.array([x0, y0]), best.size_px, best.log_odds)
+
+    async def _check(self) -> None:
+        """The recogniser keeps the template from drifting, and finds the thing as it comes out of hiding."""
+        async for _ in Pace(CHECK_HZ):
+            frame = await self._eye.frames.next()
+            found = await self._system.compute(partial(self._recognised, frame), self._recogniser.cost_s / 2)
+            if found is None:
+                continue
+            self._confirmed_at_s, (pixel, size_px) = frame.exposed_at_s, self._expected(frame)
+            self._size_rad += 0.3 * (found.size_px / frame.view.lens.focal_px - self._size_rad)
+            self._last = replace(self._last, detection=replace(self._last.detection, log_odds=found.log_odds))
+            if (
+                math.dist(pixel, found.centre_px) > 0.35 * size_px
+                or self._track.seen_at_s < frame.exposed_at_s
+            ):
+                self._appearance = Appearance.of(
+                    frame.bgr, found.centre_px, self._size_rad * frame.view.lens.focal_px
+                )
+                self._note(frame, found)
+
+    async def _report(self) -> None:
+        async for _ in Pace(REPORT_HZ):
+            if trio.current_time() - self._track.seen_at_s < 1:
+                await self._notify(
+                    Notice(
+                        "position",
+                        self._recogniser.target.name,
+                        Hypothesis((self._last,), self._last.detection.log_odds),
+                    )
+                )

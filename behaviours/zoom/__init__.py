@@ -1,0 +1,1 @@
+"""Searching with cameras that zoom (Coates and Ng), by a planner."""

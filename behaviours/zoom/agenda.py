@@ -1,0 +1,123 @@
+"""One target's belief and its candidates, which wait for a closer look."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from activevision.arrays import Array
+from activevision.behaviours.findings import Candidate, Recognised, Verdict
+from activevision.behaviours.ledger import Ledger, posterior
+from activevision.behaviours.recognition import FAINTEST_LOG_ODDS
+from activevision.behaviours.zoom.belief import RANGES_M, Belief, Grid
+from activevision.geometry.view import View
+from activevision.recognition.detection import Detection
+from activevision.recognition.fusion import suppress
+from activevision.recognition.sighting import Hypothesis, Place, Shot, Sighting
+from activevision.vision.saliency import peaks, saliency
+
+WORTH_A_LOOK_LOG_ODDS, WORTH_REPORTING_LOG_ODDS = -6.5, -3.0
+SALIENCY_LOG_ODDS = 0.5  # what a fully salient place adds to a candidate
+PEAK_LOG_ODDS = -6.0  # of the best blob of the right hue and size, which the recogniser passed over
+PRESENT_ODDS = 2.0  # people mostly ask for things that are there
+FINER = 1.7  # a view this much finer than the one that proposed a candidate overrules it
+NEW_WEIGHT = 0.75
+
+
+class Agenda:
+    def __init__(self, ledger: Ledger, grid: Grid, last_found_m: Array | None) -> None:
+        self.ledger, self.target = ledger, ledger.target
+        self.belief = Belief(grid, self.target, last_found_m)
+        self._candidates: list[Candidate] = []
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """Likeliest first."""
+        self._candidates = [c for c in self._candidates if not self.ledger.inhibition.covers(c.hypothesis)]
+        return self._candidates
+
+    @property
+    def doubt(self) -> float:
+        """The probability that there is one, or one more, that has not been found."""
+        odds = PRESENT_ODDS * (self.belief.residual + sum(c.hypothesis.probability for c in self.candidates))
+        return odds / (1 + odds)
+
+    @property
+    def settled(self) -> bool:
+        return self.ledger.satisfied or (
+            not len(self.belief.unseen) and self.doubt < 1 - self.ledger.confidence
+        )
+
+    def add(self, candidates: list[Candidate]) -> None:
+        wanted = [
+            c
+            for c in candidates
+            if c.hypothesis.log_odds > WORTH_A_LOOK_LOG_ODDS and self.ledger.in_region(c.hypothesis)
+        ]
+        by_hypothesis = {candidate.hypothesis: candidate for candidate in self._candidates + wanted}
+        self._candidates = [by_hypothesis[hypothesis] for hypothesis in suppress(list(by_hypothesis))]
+
+    def remove(self, candidates: list[Candidate]) -> None:
+        self._candidates = [candidate for candidate in self._candidates if candidate not in candidates]
+
+    def overruled_by(self, camera: str, view: View) -> list[Candidate]:
+        """Those that lie wholly in a finer view."""
+        found = []
+        for candidate in self._candidates:
+            hypothesis = candidate.hypothesis
+            sighting = hypothesis.seen_by(camera)
+            if sighting is None and hypothesis.position_m is None:
+                continue
+            lead = sighting or hypothesis.sightings[0]
+            pixel = view.project(view.position_m + lead.ray if sighting else hypothesis.likely_point_m(1))
+            room_px = view.lens.centre_px - 0.55 * lead.size_rad * view.lens.focal_px
+            if (
+                view.lens.focal_px > FINER * lead.shot.view.lens.focal_px
+                and (np.abs(pixel - view.lens.centre_px) < room_px).all()
+            ):
+                found.append(candidate)
+        return found
+
+    def salience(self, shot: Shot) -> Array:
+        return saliency(shot.bgr, self.target.hues, self._usual_px(shot))
+
+    def _usual_px(self, shot: Shot) -> float:
+        return float(self.target.size_m / RANGES_M.mean() * shot.view.lens.focal_px)
+
+    def take_in(self, seen: Recognised, salient: Array, overruled: list[Candidate]) -> list[Verdict]:
+        """Adds what a view proposes. Returns verdicts on likely candidates of which it shows nothing."""
+        shot, places = seen.shots[0], {candidate: Place.of(candidate.hypothesis) for candidate in overruled}
+        scale, fresh = salient.shape[1] / shot.view.lens.width_px, []
+        for hypothesis in seen.hypotheses:
+            log_odds, place = hypothesis.log_odds, Place.of(hypothesis)
+            if sighting := hypothesis.seen_by(shot.camera):
+                x, y = (
+                    (sighting.detection.centre_px * scale)
+                    .astype(int)
+                    .clip(0, np.array(salient.shape[::-1]) - 1)
+                )
+                log_odds += SALIENCY_LOG_ODDS * float(salient[y, x])
+            if same := [
+                candidate for candidate, earlier in places.items() if place.separation(earlier) < 0.5
+            ]:
+                log_odds = NEW_WEIGHT * log_odds + (1 - NEW_WEIGHT) * same[0].hypothesis.log_odds
+                del places[same[0]]
+            fresh.append(Candidate(replace(hypothesis, log_odds=log_odds)))
+        for pixel, _ in peaks(
+            salient, shot.view.lens.width_px, self.target.hues is not None and not overruled
+        ):
+            blob = Sighting(shot, Detection.around(pixel, self._usual_px(shot), PEAK_LOG_ODDS))
+            fresh.append(Candidate(Hypothesis((blob,), PEAK_LOG_ODDS), "saliency"))
+        self.add(fresh)
+        reason = f"a closer view shows nothing like a {self.target.name}"
+        return [
+            Verdict(
+                gone,
+                seen.shots,
+                replace(gone.hypothesis, log_odds=posterior([FAINTEST_LOG_ODDS], gone.hypothesis.log_odds)),
+                False,
+                reason,
+            )
+            for gone in places
+            if gone.hypothesis.probability > expit(WORTH_REPORTING_LOG_ODDS)
+        ]

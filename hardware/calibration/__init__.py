@@ -1,0 +1,1 @@
+"""What a camera measures about itself from the scene alone."""

@@ -1,0 +1,1 @@
+"""ONVIF Profile S cameras."""

@@ -1,0 +1,196 @@
+"""ONVIF's PTZ service. Its move status and its field-of-view space are often wrong, and are never used."""
+
+import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from urllib.parse import urlsplit
+from xml.etree.ElementTree import Element
+
+from activevision.errors import DeviceError
+from activevision.hardware.address import Address
+from activevision.hardware.driver import Axes, Driver, Facts, Move, Refused
+from activevision.hardware.http import CommandThread, HttpClient
+from activevision.hardware.onvif.client import OnvifClient
+from activevision.hardware.onvif.xml import DEGREES, GENERIC, NAMESPACES, TRANSLATION, Markup, tag, text
+
+GENERIC_DEG = (180.0, 60.0)  # a first guess at what 1 means in the generic spaces; calibration corrects it
+DRIVE_TIMEOUT = "PT5S"  # should we die, a camera that honours this stops by itself
+_SPACE_LISTS: dict[Move, str] = {
+    "absolute": "AbsolutePanTiltPositionSpace",
+    "relative": "RelativePanTiltTranslationSpace",
+    "continuous": "ContinuousPanTiltVelocitySpace",
+}
+
+
+def _number(value: str | None, default: float) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(value or "")):
+            return number
+    return default
+
+
+class OnvifDriver(Driver):
+    def __init__(self, client: OnvifClient, thread: CommandThread) -> None:
+        self._client, self._thread = client, thread
+        self._profile, self._space = Markup(), GENERIC
+        self._zooms, self._takes_timeout, self._reports_position = True, True, True
+
+    def connect(self) -> None:
+        """Blocks."""
+        self._find_services()
+        profiles = self._client.call("trt:GetProfiles").findall(".//Profiles")
+        if not profiles:
+            raise DeviceError(
+                f"the camera at {self._client.address.host} has no media profile; add one in its settings"
+            )
+        profile = next((each for each in profiles if each.find("PTZConfiguration") is not None), profiles[0])
+        token, steerable = profile.get("token", ""), profile.find("PTZConfiguration") is not None
+        self._profile = tag("tptz:ProfileToken", token)
+        nodes = self._optional("tptz:GetNodes") if steerable else None
+        status = self._optional("tptz:GetStatus", self._profile) if steerable else None
+        self._reports_position = status is not None and status.find(".//Position/PanTilt") is not None
+        spaces = {
+            text(space, "URI"): space
+            for space in (nodes.iter(_SPACE_LISTS["absolute"]) if nodes is not None else ())
+        }
+        reported = status.find(".//Position/PanTilt") if status is not None else None
+        if reported is not None:  # moves must be in the space that positions come in
+            self._space = (
+                reported.get("space") or text(profile, "DefaultAbsolutePantTiltPositionSpace") or GENERIC
+            )
+        listed = nodes is not None and nodes.find(".//SupportedPTZSpaces/*") is not None
+        self._zooms = nodes is None or not listed or any("Zoom" in element.tag for element in nodes.iter())
+        pan_deg, tilt_deg = (
+            tuple(
+                _number(text(spaces.get(self._space), f"{axis}/{end}"), sign * guess / unit) * unit
+                for end, sign in (("Min", -1), ("Max", 1))
+            )
+            for axis, guess, unit in zip(("XRange", "YRange"), GENERIC_DEG, self._units_deg, strict=True)
+        )
+        self.facts = Facts(
+            moves=tuple(
+                move
+                for move, name in _SPACE_LISTS.items()
+                if steerable and (not listed or nodes is None or nodes.find(f".//{name}") is not None)
+            ),
+            pan_deg=(pan_deg[0], pan_deg[1]),
+            tilt_deg=(tilt_deg[0], tilt_deg[1]),
+            true_degrees=self._space == DEGREES,
+            videos=self._videos(tag("trt:ProfileToken", token)),
+            model=f"{text(self._optional('tds:GetDeviceInformation'), 'Model')[:40] or 'camera'}, ONVIF",
+        )
+
+    @property
+    def _units_deg(self) -> tuple[float, float]:
+        return (1, 1) if self._space == DEGREES else GENERIC_DEG
+
+    def _optional(self, operation: str, *children: Markup) -> Element | None:
+        try:
+            return self._client.call(operation, *children)
+        except Refused:
+            return None
+
+    def _find_services(self) -> None:
+        """Only the paths are believed: cameras advertise addresses that cannot be reached from here."""
+        services = self._optional("tds:GetServices", tag("tds:IncludeCapability", "false"))
+        found = {
+            text(s, "Namespace"): text(s, "XAddr")
+            for s in (services.iter("Service") if services is not None else ())
+        }
+        if NAMESPACES["trt"] not in found:
+            abilities = self._optional("tds:GetCapabilities", tag("tds:Category", "All"))
+            found = {
+                NAMESPACES["trt"]: text(abilities, "Media/XAddr"),
+                NAMESPACES["tptz"]: text(abilities, "PTZ/XAddr"),
+            }
+        for prefix in ("trt", "tptz"):
+            with suppress(ValueError):
+                self._client.paths[prefix] = (
+                    urlsplit(found.get(NAMESPACES[prefix], "")).path or self._client.paths[prefix]
+                )
+
+    def _videos(self, profile: Markup) -> list[Address]:
+        address = self._client.address
+        setup = tag(
+            "trt:StreamSetup",
+            tag("tt:Stream", "RTP-Unicast"),
+            tag("tt:Transport", tag("tt:Protocol", "RTSP")),
+        )
+        replies = [
+            self._optional("trt:GetStreamUri", setup, profile),
+            self._optional("trt:GetSnapshotUri", profile),
+        ]
+        videos = []
+        for reply in replies[:: 1 if address.option("video", ("stream", "snapshot")) == "stream" else -1]:
+            with suppress(ValueError):
+                if (parts := urlsplit(text(reply, "Uri"))).scheme in ("rtsp", "http"):
+                    # A web server at another address than ours is this one, seen from behind a router.
+                    moved = parts.scheme == "http" and parts.hostname != address.hostname
+                    port = None if moved else parts.port or {"rtsp": 554, "http": 80}[parts.scheme]
+                    videos.append(
+                        address.at(parts.scheme, parts.path + (parts.query and f"?{parts.query}"), port)
+                    )
+        return videos
+
+    async def _call(self, operation: str, *children: Markup) -> Element:
+        return await self._thread.run(
+            lambda: self._client.call(f"tptz:{operation}", self._profile, *children)
+        )
+
+    def _vector(self, name: str, pan: float, tilt: float, zoom: float, **space: str) -> Markup:
+        parts = [tag("tt:PanTilt", x=f"{pan:.6f}", y=f"{tilt:.6f}", **space), tag("tt:Zoom", x=f"{zoom:.6f}")]
+        return tag(f"tptz:{name}", *parts[: 1 + self._zooms])
+
+    async def position(self) -> Axes | None:
+        if not self._reports_position:
+            return None if self.facts.moves else Axes(0, 0, 0)
+        status = await self._call("GetStatus")
+        turn, zoom = (status.find(f".//Position/{name}") for name in ("PanTilt", "Zoom"))
+        pan, tilt = (_number(None if turn is None else turn.get(key), math.nan) for key in "xy")
+        if math.isnan(pan + tilt):
+            raise DeviceError(
+                f"the camera at {self._client.address.host} stopped reporting its position; restart it"
+            )
+        return Axes(
+            pan * self._units_deg[0],
+            tilt * self._units_deg[1],
+            _number(None if zoom is None else zoom.get("x"), 0),
+        )
+
+    async def go_to(self, goal: Axes) -> None:
+        pan_unit, tilt_unit = self._units_deg
+        await self._call(
+            "AbsoluteMove",
+            self._vector(
+                "Position", goal.pan / pan_unit, goal.tilt / tilt_unit, goal.zoom, space=self._space
+            ),
+        )
+
+    async def go_by(self, step: Axes) -> None:
+        pan, tilt = (min(max(angle / unit, -1), 1) for angle, unit in zip(step, GENERIC_DEG, strict=False))
+        await self._call("RelativeMove", self._vector("Translation", pan, tilt, step.zoom, space=TRANSLATION))
+
+    async def drive(self, speeds: Axes) -> None:
+        velocity = self._vector("Velocity", *speeds)
+        if self._takes_timeout:
+            with suppress(Refused):
+                await self._call("ContinuousMove", velocity, tag("tptz:Timeout", DRIVE_TIMEOUT))
+                return
+        await self._call("ContinuousMove", velocity)
+        self._takes_timeout = False
+
+    async def stop(self) -> None:
+        """Both ways, because either may do nothing."""
+        if self.facts.moves:
+            with suppress(Refused):
+                await self._call("Stop", tag("tptz:PanTilt", "true"), tag("tptz:Zoom", "true"))
+            with suppress(Refused):
+                await self.drive(Axes(0, 0, 0))
+
+
+@asynccontextmanager
+async def open_onvif(address: Address) -> AsyncIterator[Driver]:
+    with closing(HttpClient(address)) as http, closing(CommandThread()) as thread:
+        driver = OnvifDriver(OnvifClient(http), thread)
+        await thread.run(driver.connect)
+        yield driver
