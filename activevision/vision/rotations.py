@@ -39,7 +39,7 @@ def overlap(a: Keypoints, b: Keypoints, width_px: int) -> tuple[Array, Array] | 
     in_a, in_b = in_a[inliers.ravel() > 0], in_b[inliers.ravel() > 0]
     if min(len(np.unique(pixels.round(), axis=0)) for pixels in (in_a, in_b)) < LEAST_MATCHES:
         return None
-    return in_a[:MOST_MATCHES], in_b[:MOST_MATCHES]
+    return in_a, in_b
 
 
 def shift_and_scale(a: Keypoints, b: Keypoints, lens: Lens) -> tuple[Array, float] | None:
@@ -67,19 +67,20 @@ def fit_sweep(pictures: Sequence[Keypoints], guess: Lens) -> Sweep | None:
         for i, j in itertools.combinations(range(len(pictures)), 2)
         if (matches := overlap(pictures[i], pictures[j], guess.width_px)) is not None
     }
+    steps_rad = {pair: np.median(a - b, 0) * [1, -1] / guess.focal_px for pair, (a, b) in pairs.items()}
     angles_rad = np.full((len(pictures), 2), np.nan)
     angles_rad[0] = 0, GUESSED_TILT_RAD
-    for (i, j), (in_i, in_j) in list(pairs.items()) * len(pictures):
-        step_rad = np.median(in_i - in_j, 0) * [1, -1] / guess.focal_px
-        for known, unknown, sign in ((i, j, 1), (j, i, -1)):
-            if np.isnan(angles_rad[unknown, 0]):
-                angles_rad[unknown] = angles_rad[known] + sign * step_rad
+    # Tiles and planks make far pictures seem to overlap. The best overlaps lay them out, and veto those.
+    while crossing := [(i, j) for i, j in pairs if np.isnan(angles_rad[i, 0]) != np.isnan(angles_rad[j, 0])]:
+        i, j = max(crossing, key=lambda pair: len(pairs[pair][0]))
+        known, unknown, sign = (j, i, -1) if np.isnan(angles_rad[i, 0]) else (i, j, 1)
+        angles_rad[unknown] = angles_rad[known] + sign * steps_rad[i, j]
     joined = np.isfinite(angles_rad[:, 0])
-    pairs = {pair: matches for pair, matches in pairs.items() if joined[pair[0]]}
+    pairs = {(i, j): matches for (i, j), matches in pairs.items() if math.dist(angles_rad[j] - angles_rad[i], steps_rad[i, j]) < guess.hfov_rad / 4}
     if joined.sum() < 3 or np.ptp(angles_rad[joined, 0]) < guess.hfov_rad / 8:
         return None
-    owners = np.concatenate([np.tile(pair, (len(matches[0]), 1)) for pair, matches in pairs.items()]).T
-    pixels = np.concatenate([np.array(matches, float) for matches in pairs.values()], axis=1)
+    owners = np.concatenate([np.tile(pair, (min(len(matches[0]), MOST_MATCHES), 1)) for pair, matches in pairs.items()]).T
+    pixels = np.concatenate([np.array(matches, float)[:, :MOST_MATCHES] for matches in pairs.values()], axis=1)
 
     def unpacked(values: Array) -> tuple[Lens, Array]:
         return replace(guess, hfov_rad=values[0], distortion=values[1]), np.r_[0, values[2:]].reshape(-1, 2)
@@ -92,13 +93,12 @@ def fit_sweep(pictures: Sequence[Keypoints], guess: Lens) -> Sweep | None:
 
     start = np.r_[guess.hfov_rad, 0, np.nan_to_num(angles_rad).ravel()[1:]]
     lower, upper = np.r_[0.02, -0.6, np.full(len(start) - 2, -7)], np.r_[2.8, 0.6, np.full(len(start) - 2, 7)]
-    for scale_px in (guess.width_px / 30, guess.width_px / 1500):
+    for loss, scale_px in (("soft_l1", guess.width_px / 100), ("cauchy", guess.width_px / 1000)):
         fit = least_squares(
             misses_px,
             start,
             bounds=(lower, upper),
-            loss="soft_l1",
-            f_scale=scale_px,
+            loss=loss, f_scale=scale_px,
             x_scale="jac",
             max_nfev=60,
         )

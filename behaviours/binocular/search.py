@@ -125,7 +125,7 @@ class StereoSearch:
         await self._ledger.events.publish(Surveyed(self._target, seen, attended.hue, done, total))
 
     def _propose(self, hypotheses: list[Hypothesis], attended: Attended, depth: DepthMap) -> None:
-        """The recogniser's candidates, sized by the wide pair's depth. Each absorbs any other at its place."""
+        """The recogniser's candidates, sized by depth. Each absorbs any weaker one at its place."""
         size_m = self._target.size_m
         for hypothesis in hypotheses:
             (sighting,) = hypothesis.sightings

@@ -101,8 +101,9 @@ def rtsp_server(folder):
     off = "".join(
         f"{name}: false\n" for name in ("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback")
     )
-    users = '[{user: viewer, pass: "s3cret@#", permissions: [{action: read}]}, {user: any, permissions: [{action: publish}]}]'
-    settings = f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nauthInternalUsers: {users}\npaths: {{room: }}\n"
+    viewer = '{user: viewer, pass: "s3cret@#", permissions: [{action: read}]}'
+    users = f"authInternalUsers: [{viewer}, {{user: any, permissions: [{{action: publish}}]}}]\n"
+    settings = f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\n{users}paths: {{room: }}\n"
     (folder / "server.yml").write_text(off + settings)
     done = threading.Event()
 
