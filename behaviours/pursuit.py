@@ -1,6 +1,7 @@
 """Follows one thing with one camera, until it is lost. Call this while holding the gaze."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -9,11 +10,12 @@ from functools import partial
 import numpy as np
 import trio
 
-from activevision.arrays import Array
+from activevision.arrays import Array, Image
 from activevision.behaviours.notices import Notice, Notify
 from activevision.behaviours.saccade import saccade
 from activevision.errors import DeviceError
 from activevision.geometry.frames import Pose, wrapped
+from activevision.geometry.view import View
 from activevision.recognition.detection import Detection
 from activevision.recognition.sighting import Hypothesis, Sighting
 from activevision.runtime.clock import Pace
@@ -21,15 +23,18 @@ from activevision.runtime.messages import Frame
 from activevision.runtime.protocols import Recogniser
 from activevision.runtime.system import Eye, System, alongside
 from activevision.vision.appearance import Appearance
+from activevision.vision.following import Fix, fix, movers
+from activevision.vision.motion import reduced
 from activevision.vision.track_filter import TrackFilter
 
-FIELD_LENGTHS, LEAST_FIELD_RAD = 8.0, math.radians(36)  # the view's width: a sudden turn must stay inside it
-CONTROL_HZ, CHECK_HZ, REPORT_HZ = 20, 2, 1
-GAIN_HZ, LEAD_S = 5.0, 0.05
-DEAD_ZONE, REST_ZONE, CATCH_UP = 0.09, 0.03, 0.4  # of the view's width
+FIELD_LENGTHS, LEAST_FIELD_RAD = 8.0, math.radians(44)  # the view's width: a sudden turn must stay inside it
+CONTROL_HZ, CHECK_HZ, REPORT_HZ = 20, 3, 1
+GAIN_HZ, MOST_PULL_RAD_S = 5.0, math.radians(30)  # a faster camera sees too little to follow by
+DEAD_ZONE, REST_ZONE, CATCH_UP = 0.09, 0.03, 0.55  # of the view's width
 STILL_RAD_S, RESIZE = math.radians(1.5), 1.35
 LOST_S, UNCONFIRMED_S, CONFIRMS_LOG_ODDS = 3.0, 8.0, -2.5
-TRACKING_COST_S = 0.006
+TAKES_OVER_LOG_ODDS = 1.5
+MOTION_SPAN_S, TRACKING_COST_S = 0.25, 0.02
 
 # From the track, the camera's pose and the time, to the speeds of pan and tilt.
 Controller = Callable[[TrackFilter, Pose, float], Array]
@@ -41,11 +46,9 @@ def offset_rad(angles_rad: Array, pose: Pose) -> Array:
 
 def predictive(track: TrackFilter, pose: Pose, now_s: float) -> Array:
     """The thing's own speed, and a pull towards where it must be by now."""
-    return track.speeds_at(now_s) + GAIN_HZ * offset_rad(track.angles_at(now_s + LEAD_S), pose)
-
-
-def _found(known: Appearance, frame: Frame, pixel: Array, size_px: float) -> tuple[Array, Appearance] | None:
-    return known.find(frame.bgr, pixel, size_px)
+    return track.speeds_at(now_s) + (GAIN_HZ * offset_rad(track.angles_at(now_s), pose)).clip(
+        -MOST_PULL_RAD_S, MOST_PULL_RAD_S
+    )
 
 
 class Pursuit:
@@ -71,6 +74,7 @@ class Pursuit:
         )
         self._track = TrackFilter(trio.current_time(), np.array(eye.spec.mount.aim(sighting.ray)))
         self._confirmed_at_s = trio.current_time()
+        self._recent: deque[tuple[float, tuple[Image, View]]] = deque()
 
     @property
     def _goal(self) -> Pose:
@@ -120,29 +124,49 @@ class Pursuit:
         ray = self._eye.spec.mount.ray(*self._track.angles_at(frame.exposed_at_s))
         return frame.view.project(frame.view.position_m + ray), self._size_rad * frame.view.lens.focal_px
 
-    def _note(self, frame: Frame, detection: Detection) -> None:
+    def _doubt(self, frame: Frame) -> float:
+        """How many of its lengths it may be from where it is expected."""
+        return self._track.doubt_rad(frame.exposed_at_s) / self._size_rad
+
+    def _note(self, frame: Frame, detection: Detection, error: float = 0.1) -> None:
         self._last = Sighting(frame.shot, detection)
         if frame.exposed_at_s > self._track.seen_at_s:
-            self._track.update(frame.exposed_at_s, np.array(self._eye.spec.mount.aim(self._last.ray)))
+            self._track.update(
+                frame.exposed_at_s, np.array(self._eye.spec.mount.aim(self._last.ray)), error * self._size_rad
+            )
+
+    def _found(self, frame: Frame, known: Appearance) -> Fix | None:
+        now, (pixel, size_px) = reduced(frame.bgr, frame.view), self._expected(frame)
+        scale = len(frame.bgr) / len(now[0])
+        movers_px = [
+            each * scale for each in movers([then for _, then in self._recent], now, size_px / scale)
+        ]
+        self._recent.append((frame.exposed_at_s, now))
+        while len(self._recent) > 2 and self._recent[0][0] < frame.exposed_at_s - MOTION_SPAN_S:
+            self._recent.popleft()
+        return (
+            fix(frame.bgr, known, pixel, size_px, self._doubt(frame), movers_px)
+            if np.isfinite(pixel).all()
+            else None
+        )
 
     async def _see(self) -> None:
         """On every frame."""
         while True:
-            frame = await self._eye.frames.next()
-            pixel, size_px = self._expected(frame)
-            if np.isfinite(pixel).all():
-                known = self._appearance
-                found = await self._system.compute(
-                    partial(_found, known, frame, pixel, size_px), TRACKING_COST_S
+            frame, known = await self._eye.frames.next(), self._appearance
+            found = await self._system.compute(partial(self._found, frame, known), TRACKING_COST_S)
+            self._system.tallies["pursuit"] += 1
+            if found and known is self._appearance:
+                self._appearance = found.appearance
+                self._note(
+                    frame,
+                    Detection.around(found.pixel, self._expected(frame)[1], self._last.detection.log_odds),
+                    found.error,
                 )
-                if found and known is self._appearance:
-                    self._appearance = found[1]
-                    self._note(frame, Detection.around(found[0], size_px, self._last.detection.log_odds))
 
     def _recognised(self, frame: Frame) -> Detection | None:
         pixel, size_px = self._expected(frame)
-        hidden_s = max(frame.exposed_at_s - self._track.seen_at_s, 0)
-        reach_px = size_px * (1.5 + 6 * hidden_s)
+        reach_px = size_px * (1.5 + self._doubt(frame))
         x0, y0, x1, y1 = (
             np.nan_to_num(np.r_[pixel - reach_px, pixel + reach_px])
             .clip(0, frame.bgr.shape[1::-1] * 2)
@@ -163,17 +187,19 @@ class Pursuit:
             found = await self._system.compute(partial(self._recognised, frame), self._recogniser.cost_s / 2)
             if found is None:
                 continue
-            self._confirmed_at_s, (pixel, size_px) = frame.exposed_at_s, self._expected(frame)
-            self._size_rad += 0.3 * (found.size_px / frame.view.lens.focal_px - self._size_rad)
+            pixel, size_px = self._expected(frame)
+            agrees = math.dist(pixel, found.centre_px) < 0.4 * size_px
+            if not agrees and found.log_odds < TAKES_OVER_LOG_ODDS:
+                continue
+            self._confirmed_at_s = frame.exposed_at_s
             self._last = replace(self._last, detection=replace(self._last.detection, log_odds=found.log_odds))
-            if (
-                math.dist(pixel, found.centre_px) > 0.35 * size_px
-                or self._track.seen_at_s < frame.exposed_at_s
-            ):
-                self._appearance = Appearance.of(
-                    frame.bgr, found.centre_px, self._size_rad * frame.view.lens.focal_px
-                )
-                self._note(frame, found)
+            if found.log_odds > TAKES_OVER_LOG_ODDS:  # else it may be half hidden
+                self._size_rad += 0.3 * (found.size_px / frame.view.lens.focal_px - self._size_rad)
+                if not agrees or self._track.seen_at_s < frame.exposed_at_s:
+                    self._appearance = Appearance.of(
+                        frame.bgr, found.centre_px, self._size_rad * frame.view.lens.focal_px
+                    )
+                    self._note(frame, found)
 
     async def _report(self) -> None:
         async for _ in Pace(REPORT_HZ):

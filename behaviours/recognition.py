@@ -12,7 +12,7 @@ from activevision.recognition.fusion import fuse
 from activevision.recognition.sighting import Shot, Sighting
 from activevision.runtime.channels import Latest
 from activevision.runtime.clock import Compute
-from activevision.runtime.protocols import Recogniser
+from activevision.runtime.protocols import Glancing, Recogniser
 
 T = TypeVar("T")
 Lengths = Sequence[tuple[float, float]]
@@ -48,10 +48,11 @@ class Recognition:
 
 def recognise(recogniser: Recogniser, shots: list[Shot], lengths_px: Lengths | None = None) -> Recognised:
     """For close-ups, give the range of lengths to expect in each picture."""
+    wide = recogniser.glance if isinstance(recogniser, Glancing) else recogniser.detect
     sightings = [
         Sighting(shot, detection)
         for index, shot in enumerate(shots)
-        for detection in recogniser.detect(shot.bgr, lengths_px[index] if lengths_px else None)
+        for detection in (recogniser.detect(shot.bgr, lengths_px[index]) if lengths_px else wide(shot.bgr))
         if detection.log_odds > FAINTEST_LOG_ODDS
     ]
     return Recognised(

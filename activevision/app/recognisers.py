@@ -1,8 +1,12 @@
 """Chooses and loads the recogniser for a target."""
 
+import importlib
+import importlib.util
+import logging
+import os
 from collections.abc import Callable
 
-from activevision.app.targets import canonical, known_targets
+from activevision.app.targets import canonical, file_stem, known_targets
 from activevision.errors import InputError
 from activevision.recognition.boosted.detector import BoostedDetector
 from activevision.recognition.boosted.model import BoostedModel
@@ -10,22 +14,78 @@ from activevision.recognition.exemplar.model import Exemplar
 from activevision.recognition.exemplar.recogniser import ExemplarRecogniser
 from activevision.runtime.protocols import Recogniser
 
-DETECTORS = ("auto", "boosted", "exemplar")
+log = logging.getLogger(__name__)
+DETECTORS = ("auto", "boosted", "exemplar", "neural")
+MODELS = {
+    "ACTIVEVISION_PROPOSER": "google/owlvit-base-patch32",
+    "ACTIVEVISION_VERIFIER": "google/siglip-base-patch16-224",
+}
+INSTALL = 'run pip install ".[neural]" in the project\'s folder'
 Teacher = Callable[[str], Exemplar | None]
+
+
+def model_names() -> list[str]:
+    return [os.environ.get(variable) or default for variable, default in MODELS.items()]
+
+
+def _neural_installed() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
+
+
+def _neural(name: str, trained: BoostedDetector | None) -> Recogniser:
+    if not _neural_installed():
+        raise InputError(f"the neural detector needs an extra; {INSTALL}")
+    from activevision.recognition.neural.encoders import load_encoder
+    from activevision.recognition.neural.proposer import load_proposer
+    from activevision.recognition.neural.recogniser import NeuralRecogniser
+
+    proposer, verifier = model_names()
+    return NeuralRecogniser(name, load_proposer(proposer), load_encoder(verifier), trained)
+
+
+def _plugged_in(detector: str, name: str) -> Recogniser:
+    module, _, attribute = detector.partition(":")
+    try:
+        recogniser = getattr(importlib.import_module(module), attribute)(name)
+    except Exception as error:  # it is the user's code
+        raise InputError(
+            f"cannot load the detector {detector!r} ({error!r}); check the name, and PYTHONPATH"
+        ) from error
+    if missing := [key for key in ("name", "target", "cost_s", "detect") if not hasattr(recogniser, key)]:
+        raise InputError(f"the detector {detector!r} lacks {', '.join(missing)}; see docs/python.md")
+    return recogniser
 
 
 def load_recogniser(target: str, detector: str = "auto", teacher: Teacher | None = None) -> Recogniser:
     """`teacher` may know objects that are not stored, as a scenario does."""
-    if detector not in DETECTORS:
-        raise InputError(f"the detector {detector!r} is not available; use {' or '.join(DETECTORS)}")
     name, trained, taught = canonical(target), known_targets("trained"), known_targets("taught")
+    file_stem(name)
+    if ":" in detector:
+        return _plugged_in(detector, name)
+    if detector not in (*DETECTORS, "boosted+neural"):
+        raise InputError(f"there is no detector {detector!r}; use {', '.join(DETECTORS)} or module:name")
     if detector in ("auto", "exemplar"):
         exemplar = (teacher and teacher(name)) or (Exemplar.load(taught[name]) if name in taught else None)
         if exemplar:
             return ExemplarRecogniser(name, exemplar)
-    if detector in ("auto", "boosted") and name in trained:
-        return BoostedDetector(name, BoostedModel.load(trained[name]))
+    boosted = (
+        BoostedDetector(name, BoostedModel.load(trained[name]))
+        if name in trained and detector in ("auto", "boosted", "boosted+neural")
+        else None
+    )
+    if "neural" in detector:
+        return _neural(name, boosted)
+    if detector == "auto" and _neural_installed() and os.environ.get("ACTIVEVISION_NEURAL") != "off":
+        try:
+            return _neural(name, boosted)
+        except InputError as error:
+            if not boosted:
+                raise
+            log.warning("Going on with the boosted detector alone: %s.", error)
+    if boosted:
+        return boosted
+    known = ", ".join({"boosted": trained, "exemplar": taught}.get(detector, trained | taught)) or "none"
     raise InputError(
-        f"unknown target {target!r}; known targets: {', '.join(trained | taught)};"
-        f" add one with `activevision teach`"
+        f"unknown target {target!r}; known targets: {known};"
+        f" to find anything by name, {INSTALL}, or use `activevision teach`"
     )

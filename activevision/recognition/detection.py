@@ -49,7 +49,24 @@ class Detection:
         return float(expit(self.log_odds))
 
 
+def _area(boxes: Array) -> Array:
+    return np.clip(boxes[..., 2:] - boxes[..., :2], 0, None).prod(-1)
+
+
+def _shared(a: Array, b: Array) -> Array:
+    return _area(np.concatenate([np.maximum(a[..., :2], b[..., :2]), np.minimum(a[..., 2:], b[..., 2:])], -1))
+
+
+def overlaps(boxes: Array, box: Array) -> Array:
+    """Intersection over union."""
+    shared = _shared(boxes, box)
+    return shared / (_area(boxes) + _area(box) - shared + 1e-12)
+
+
 def overlap(a: Array, b: Array) -> float:
-    """Intersection over union of two boxes."""
-    shared = np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None).prod()
-    return float(shared / ((a[2:] - a[:2]).prod() + (b[2:] - b[:2]).prod() - shared + 1e-12))
+    return float(overlaps(a, b))
+
+
+def covered(a: Array, b: Array) -> float:
+    """The share of the smaller box that lies in the other."""
+    return float(_shared(a, b) / (np.minimum(_area(a), _area(b)) + 1e-12))

@@ -108,6 +108,13 @@ class Recogniser(Protocol):
 
 
 @runtime_checkable
+class Glancing(Protocol):
+    """A recogniser with a quicker way to search a wide view, whose finds will be checked from close by."""
+
+    def glance(self, bgr: Image) -> list[Detection]: ...
+
+
+@runtime_checkable
 class SegmentJudge(Protocol):
     """A recogniser that gains from being told which pixels are the object."""
 

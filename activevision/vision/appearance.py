@@ -8,9 +8,10 @@ import numpy as np
 
 from activevision.arrays import Array, Image
 
-LENGTH_PX, SIDE_PX, SEARCH_PX = 32, 40, 104  # the thing, its template and the searched window, all rescaled
-TURNS_RAD = np.radians([0, -9, 9])
-LEAST_MATCH, CLEAR_MATCH, LEARNING = 0.6, 0.8, 0.12
+LENGTH_PX, SIDE_PX = 32, 40  # the thing and its template, rescaled
+SEARCH_PX = 84
+TURNS_RAD = np.radians([0, -8, 8])
+CLEAR, LEARNING = 0.78, 0.1  # a correlation that needs no other support, and that the template learns from
 
 
 def _window(bgr: Image, centre_px: Array, length_px: float, side_px: int, turn_rad: float = 0.0) -> Array:
@@ -33,7 +34,7 @@ def _window(bgr: Image, centre_px: Array, length_px: float, side_px: int, turn_r
 @dataclass(frozen=True, eq=False)
 class Appearance:
     template: Array
-    weights: Array  # high on the thing, low on what lay behind it
+    mask: Array  # of the thing and its rim
     turn_rad: float = 0.0
 
     @classmethod
@@ -47,39 +48,39 @@ class Appearance:
             for side in (off_px < LENGTH_PX / 2, off_px > 0.7 * LENGTH_PX)
         )
         middle = np.s_[SIDE_PX // 2 : -SIDE_PX // 2, SIDE_PX // 2 : -SIDE_PX // 2]
-        own = ((inside / (inside + 2 * ring + 1e-4))[bins] * (off_px < 0.58 * LENGTH_PX))[middle].astype(
-            np.float32
+        own = ((inside / (inside + 2 * ring + 1e-4))[bins] * (off_px < 0.58 * LENGTH_PX))[middle] > 0.5
+        own = (
+            cv2.morphologyEx(own.astype(np.uint8), cv2.MORPH_CLOSE, None)
+            if own.sum() > 20
+            else off_px[middle] < LENGTH_PX / 2
         )
-        return cls(around[middle].copy(), cv2.GaussianBlur(own**2, (0, 0), 0.7) + 1e-3)
+        # A rim of background gives the template an outline, so that a plain surface cannot match it.
+        return cls(around[middle].copy(), cv2.dilate(own.astype(np.float32), np.ones((3, 3)), iterations=2))
 
-    def find(self, bgr: Image, expected_px: Array, length_px: float) -> tuple[Array, "Appearance"] | None:
-        """Where it is, and how it looks now; None if it is hidden or gone."""
-        weights = np.dstack([self.weights] * 3)
-        total, own = weights.sum(), (weights * self.template**2).sum()
-        best = (0.0, np.zeros(2), 0.0)
+    def find(self, bgr: Image, near_px: Array, length_px: float) -> tuple[float, Array, "Appearance"]:
+        """The best correlation within about a length, where it is, and how the thing looks now."""
+        found = []
         for turn_rad in self.turn_rad + TURNS_RAD:
-            window = _window(bgr, expected_px, length_px, SEARCH_PX, turn_rad)
-            # The weighted mean squared difference at every offset, over that of a typical place.
-            squares = (
-                cv2.matchTemplate(window**2, weights, cv2.TM_CCORR)
-                - 2 * cv2.matchTemplate(window, weights * self.template, cv2.TM_CCORR)
-                + own
-            )
-            errors = np.sqrt(np.maximum(squares / total, 0))
-            matches = cv2.GaussianBlur(1 - errors / (np.median(errors) + 4), (3, 3), 0)
-            _, match, _, corner = cv2.minMaxLoc(matches)
-            if match > best[0] + 0.01:
-                best = (
-                    match,
-                    complex(*(np.array(corner) - (SEARCH_PX - SIDE_PX) / 2)) * np.exp(1j * turn_rad),
+            window = _window(bgr, near_px, length_px, SEARCH_PX, turn_rad)
+            matches = cv2.matchTemplate(window, self.template, cv2.TM_CCOEFF_NORMED, mask=self.mask)
+            _, match, _, (x, y) = cv2.minMaxLoc(np.nan_to_num(matches, posinf=0))
+            found.append(
+                (
+                    match - 0.01 * (turn_rad != self.turn_rad),
+                    x,
+                    y,
                     turn_rad,
+                    window[y : y + SIDE_PX, x : x + SIDE_PX],
                 )
-        match, offset, turn_rad = best
-        if match < LEAST_MATCH * 0.75:
-            return None
-        centre_px = expected_px + np.array([offset.real, offset.imag]) * length_px / LENGTH_PX
-        learning = LEARNING * (match > LEAST_MATCH)
-        template = (1 - learning) * self.template + learning * _window(
-            bgr, centre_px, length_px, SIDE_PX, turn_rad
+            )
+        match, x, y, turn_rad, patch = max(found, key=lambda each: each[0])
+        offset = (
+            (complex(x, y) - (SEARCH_PX - SIDE_PX) / 2 * (1 + 1j))
+            * np.exp(1j * turn_rad)
+            * length_px
+            / LENGTH_PX
         )
-        return centre_px, Appearance(template.astype(np.float32), self.weights, turn_rad)
+        learnt = Appearance(
+            cv2.addWeighted(self.template, 1 - LEARNING, patch, LEARNING, 0), self.mask, turn_rad
+        )
+        return match, near_px + np.array([offset.real, offset.imag]), learnt if match > CLEAR else self

@@ -25,12 +25,12 @@ def reduced(bgr: Image, view: View) -> tuple[Image, View]:
     return cv2.GaussianBlur(small, (3, 3), 0), replace(view, lens=lens)
 
 
-def changes(before: Image, before_view: View, after: Image, view: View) -> list[Change]:
-    """In reduced pictures; most salient first. A change to most of the picture is the light, not a thing."""
+def unexplained(before: Image, before_view: View, after: Image, view: View, slack_px: int = 1) -> Array:
+    """For reduced pictures: by how many levels each pixel differs from what the turn alone would give."""
     corners_px = np.array([[0.3, 0.3], [0.3, 1.7], [1.7, 0.3], [1.7, 1.7]]) * view.lens.centre_px
     then_px = before_view.project(view.position_m + view.rays(corners_px))
     if not np.isfinite(then_px).all():
-        return []
+        return np.zeros(after.shape[:2], np.uint8)
     size, homography = (
         after.shape[1::-1],
         cv2.getPerspectiveTransform(then_px.astype(np.float32), corners_px.astype(np.float32)),
@@ -46,17 +46,23 @@ def changes(before: Image, before_view: View, after: Image, view: View) -> list[
     expected = cv2.warpPerspective(before, homography, size)
     shared = cv2.erode(np.minimum(expected.max(2), after.max(2)), np.ones((7, 7)), borderValue=0) > 0
     if not shared.any():
-        return []
+        return np.zeros(after.shape[:2], np.uint8)
     expected = cv2.convertScaleAbs(
         expected, alpha=float(np.median((after[shared][::7, 1] + 4.0) / (expected[shared][::7, 1] + 4.0)))
     )
-    # A pixel counts only if none of its neighbours had its value, which forgives a pixel of misalignment.
-    excess = (
+    # A pixel counts only if none of its neighbours had its value, which forgives misalignment and blur.
+    near = np.ones((2 * slack_px + 1,) * 2)
+    return (
         cv2.max(
-            cv2.subtract(after, cv2.dilate(expected, None)), cv2.subtract(cv2.erode(expected, None), after)
+            cv2.subtract(after, cv2.dilate(expected, near)), cv2.subtract(cv2.erode(expected, near), after)
         ).max(2)
         * shared
     )
+
+
+def changes(before: Image, before_view: View, after: Image, view: View) -> list[Change]:
+    """In reduced pictures; most salient first. A change to most of the picture is the light, not a thing."""
+    excess = unexplained(before, before_view, after, view)
     moved = cv2.morphologyEx((excess > LEAST_LEVELS).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((9, 9)))
     if moved.mean() > MOST_SHARE:
         return []

@@ -60,12 +60,21 @@ class Sweep:
     angles_rad: Array  # (n, 2): pan from the first picture's, and true tilt; NaN for one that overlaps none
 
 
-def fit_sweep(pictures: Sequence[Keypoints], guess: Lens) -> Sweep | None:
-    """Bundle adjustment of pictures at one zoom. Perspective gives the focal length; the arcs, the tilt."""
+def fit_sweep(pictures: Sequence[Keypoints], guess: Lens, places: Array | None = None) -> Sweep | None:
+    """Bundle adjustment of pictures at one zoom. Perspective gives the focal length; the arcs, the tilt.
+
+    `places` are roughly where each points, in widths and heights of the view, with axes of either sign.
+    """
+
+    def plausible(i: int, j: int, matches: tuple[Array, Array]) -> bool:
+        shares = np.abs(np.median(matches[0] - matches[1], 0)) / (guess.width_px, guess.height_px)
+        return places is None or bool((np.abs(np.abs(places[i] - places[j]) - shares) < 0.22).all())
+
     pairs = {
         (i, j): matches
         for i, j in itertools.combinations(range(len(pictures)), 2)
         if (matches := overlap(pictures[i], pictures[j], guess.width_px)) is not None
+        and plausible(i, j, matches)
     }
     steps_rad = {pair: np.median(a - b, 0) * [1, -1] / guess.focal_px for pair, (a, b) in pairs.items()}
     angles_rad = np.full((len(pictures), 2), np.nan)
@@ -76,11 +85,19 @@ def fit_sweep(pictures: Sequence[Keypoints], guess: Lens) -> Sweep | None:
         known, unknown, sign = (j, i, -1) if np.isnan(angles_rad[i, 0]) else (i, j, 1)
         angles_rad[unknown] = angles_rad[known] + sign * steps_rad[i, j]
     joined = np.isfinite(angles_rad[:, 0])
-    pairs = {(i, j): matches for (i, j), matches in pairs.items() if math.dist(angles_rad[j] - angles_rad[i], steps_rad[i, j]) < guess.hfov_rad / 4}
+    pairs = {
+        (i, j): matches
+        for (i, j), matches in pairs.items()
+        if math.dist(angles_rad[j] - angles_rad[i], steps_rad[i, j]) < guess.hfov_rad / 4
+    }
     if joined.sum() < 3 or np.ptp(angles_rad[joined, 0]) < guess.hfov_rad / 8:
         return None
-    owners = np.concatenate([np.tile(pair, (min(len(matches[0]), MOST_MATCHES), 1)) for pair, matches in pairs.items()]).T
-    pixels = np.concatenate([np.array(matches, float)[:, :MOST_MATCHES] for matches in pairs.values()], axis=1)
+    owners = np.concatenate(
+        [np.tile(pair, (min(len(matches[0]), MOST_MATCHES), 1)) for pair, matches in pairs.items()]
+    ).T
+    pixels = np.concatenate(
+        [np.array(matches, float)[:, :MOST_MATCHES] for matches in pairs.values()], axis=1
+    )
 
     def unpacked(values: Array) -> tuple[Lens, Array]:
         return replace(guess, hfov_rad=values[0], distortion=values[1]), np.r_[0, values[2:]].reshape(-1, 2)
@@ -98,7 +115,8 @@ def fit_sweep(pictures: Sequence[Keypoints], guess: Lens) -> Sweep | None:
             misses_px,
             start,
             bounds=(lower, upper),
-            loss=loss, f_scale=scale_px,
+            loss=loss,
+            f_scale=scale_px,
             x_scale="jac",
             max_nfev=60,
         )

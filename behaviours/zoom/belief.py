@@ -12,18 +12,15 @@ from activevision.geometry.frames import Mount, direction
 from activevision.geometry.region import Region
 from activevision.geometry.view import View
 from activevision.recognition.detection import Target
-from activevision.vision.pictures import reduced_grey
+from activevision.vision.pictures import shrunk
 from activevision.vision.privacy import within
 
 RANGES_M = np.array([2.0, 3.2, 5.0])  # equally likely
 MIDDLE = 1
 CELL_RAD, MOST_CELLS = math.radians(1.0), 12_000
 USEFUL_WIDTH_PX = 1024  # recognisers shrink wider pictures
-BLANK_LEVELS, BUSY_LEVELS, BLANK_SHARE = (
-    6,
-    30,
-    0.1,
-)  # local contrast; and what a blank place keeps of its odds
+# How much likelier than average a place of this `local_contrast` is to hold a thing; from tuning rooms.
+CONTRASTS, LIKELIHOODS = (20, 33, 50, 70), (0.08, 0.3, 1.0, 2.0)
 HABIT, HABIT_RAD = 1.0, math.radians(3)  # the extra weight on where a thing was last found
 
 
@@ -107,18 +104,20 @@ class Belief:
         better = self._missed[footprint.indices] - miss_rate(self._target, footprint.px_per_m)
         return float(self._prior[footprint.indices] @ np.maximum(better, 0))
 
-    def note(self, footprint: Footprint, contrast: Array | None = None) -> None:
-        """With the picture's `local_contrast`, blank walls and floors are known to hide less."""
-        missed = miss_rate(self._target, footprint.px_per_m)
-        if contrast is not None:
-            missed = missed * np.interp(contrast, [BLANK_LEVELS, BUSY_LEVELS], [BLANK_SHARE, 1])
-        self._missed[footprint.indices] = np.minimum(self._missed[footprint.indices], missed)
-        self.seen[footprint.indices] = True
+    def note(self, footprint: Footprint, contrast: Array) -> None:
+        """The first sight of a place also tells whether anything lies there, or it is bare floor or wall."""
+        indices, first = footprint.indices, ~self.seen[footprint.indices]
+        self._prior[indices[first]] *= np.interp(contrast[first], CONTRASTS, LIKELIHOODS)
+        self._missed[indices] = np.minimum(self._missed[indices], miss_rate(self._target, footprint.px_per_m))
+        self.seen[indices] = True
 
 
 def local_contrast(bgr: Image, footprint: Footprint) -> Array:
-    """The largest step in grey near each point."""
-    grey = reduced_grey(bgr, 320)
-    steps = cv2.dilate(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3))), np.ones((9, 9)))
-    x, y = (footprint.pixels * 320 / bgr.shape[1]).astype(int).clip(0, np.array(grey.shape[::-1]) - 1).T
-    return steps[y, x]
+    """The most that any spot near each point differs in colour from its surroundings."""
+    lab = cv2.cvtColor(shrunk(bgr, 320), cv2.COLOR_BGR2Lab)
+    differences = cv2.GaussianBlur(lab, (0, 0), 1.2).astype(np.float32) - cv2.medianBlur(lab, 21)
+    contrast = cv2.dilate(
+        np.linalg.norm(differences * np.array([1, 2.5, 2.5], np.float32), axis=2), np.ones((9, 9))
+    )
+    x, y = (footprint.pixels * len(lab) / len(bgr)).astype(int).clip(0, np.array(contrast.shape[::-1]) - 1).T
+    return contrast[y, x]

@@ -1,5 +1,6 @@
 """Calibrates one camera: a sweep at its widest, then a climb through its zoom."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +18,14 @@ from activevision.hardware.calibration.timing import timed_move
 from activevision.hardware.driver import Axes
 from activevision.hardware.unit import Unit
 from activevision.vision.keypoints import Keypoints
-from activevision.vision.rotations import GUESSED_HFOV_RAD, fit_sweep, landmarks, locate, shift_and_scale
+from activevision.vision.rotations import (
+    GUESSED_HFOV_RAD,
+    Sweep,
+    fit_sweep,
+    landmarks,
+    locate,
+    shift_and_scale,
+)
 
 FIRST_STEP_DEG, PROBES = 2.0, 4
 # In widths and heights of the view, from where the camera points. Neighbours overlap by half.
@@ -34,7 +42,9 @@ SWEEP = (
 )
 ZOOM_RATIO, FIRST_ZOOM, MOST_ZOOMS = 1.4, 0.025, 16
 CHECK_STEP, CHECK_TOLERANCE = 0.15, 0.1  # of the view, and of the step
-COST_S = 0.08
+COST_S, WORST_MISS_DEG, LEAST_LOOKS = 0.08, 1.5, 5
+
+Look = tuple[Axes, Keypoints]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +53,7 @@ class Calibrated:
     views: list[tuple[View, Keypoints]]  # in the frame of its own mount
 
 
-async def _look(unit: Unit, goal: Axes, delay_s: float | None = None) -> tuple[Axes, Keypoints]:
+async def _look(unit: Unit, goal: Axes, delay_s: float | None = None) -> Look:
     position, bgr = await unit.look(goal, delay_s)
     return position, await unit.compute(partial(landmarks, bgr), COST_S)
 
@@ -51,7 +61,7 @@ async def _look(unit: Unit, goal: Axes, delay_s: float | None = None) -> tuple[A
 def _featureless(unit: Unit) -> InputError:
     return InputError(
         f"camera {unit.settings.name!r} needs calibrating, but its picture does not show it turning;"
-        " point it at a lit scene with detail, and run `activevision calibrate`"
+        " point it at a lit scene with varied detail, and run `activevision calibrate`"
     )
 
 
@@ -90,18 +100,8 @@ async def calibrate_camera(unit: Unit) -> Calibrated:
         unit, max(goals[1], goals[-2], key=lambda goal: abs(unit.limited(goal).pan - start.pan))
     )
     looks = [(start, known), *[await _look(unit, goal, delay_s) for goal in goals]]
-    sweep = await unit.compute(partial(fit_sweep, [seen for _, seen in looks], guess), 10 * COST_S)
-    if sweep is None:
-        raise _featureless(unit)
-    joined = np.isfinite(sweep.angles_rad[:, 0])
-    told, true_deg = (
-        np.array([position for position, _ in looks])[joined, :2],
-        np.degrees(sweep.angles_rad[joined]),
-    )
-    if (np.ptp(told, axis=0) < 0.2 * view_units).any():
-        raise _featureless(unit)
-    (pan_scale, pan_offset_deg), (tilt_scale, tilt_offset_deg) = (
-        np.polyfit(told[:, axis], true_deg[:, axis], 1) for axis in (0, 1)
+    sweep, looks, (pan_scale, pan_offset_deg), (tilt_scale, tilt_offset_deg) = await unit.compute(
+        partial(_fitted, unit, looks, guess, view_units), 10 * COST_S
     )
     calibration = Calibration(
         widest_deg=math.degrees(sweep.lens.hfov_rad),
@@ -115,11 +115,39 @@ async def calibrate_camera(unit: Unit) -> Calibrated:
     views = [
         (View.of(sweep.lens, Mount(), pan_rad - math.radians(pan_offset_deg), tilt_rad), seen)
         for (pan_rad, tilt_rad), (_, seen) in zip(sweep.angles_rad, looks, strict=True)
-        if math.isfinite(pan_rad)
     ]
     calibration = await _with_zoom(unit, calibration, views)
     await unit.look(home, 0)
     return Calibrated(calibration, views)
+
+
+def _fitted(
+    unit: Unit, looks: list[Look], guess: Lens, view_units: Array
+) -> tuple[Sweep, list[Look], Array, Array]:
+    """The sweep, the looks that it kept, and the lines from pan's and tilt's readings to true degrees.
+
+    Tiles can match one tile out. Such a picture disagrees with its reading, and the fit is made without it.
+    """
+    from scipy.stats import siegelslopes  # slow to import, and most runs never calibrate
+
+    while len(looks) >= LEAST_LOOKS:
+        told = np.array([position for position, _ in looks])[:, :2]
+        sweep = fit_sweep([seen for _, seen in looks], guess, told / view_units)
+        if sweep is None or (np.ptp(told, axis=0) < 0.2 * view_units).any():
+            break
+        true_deg = np.degrees(sweep.angles_rad)
+        if (good := np.isfinite(true_deg[:, 0])).all():
+            lines = np.array([siegelslopes(true_deg[:, axis], told[:, axis]) for axis in (0, 1)])
+            good = (np.abs(told * lines[:, 0] + lines[:, 1] - true_deg) < WORST_MISS_DEG).all(1)
+        if good.all():
+            return (
+                sweep,
+                looks,
+                np.polyfit(told[:, 0], true_deg[:, 0], 1),
+                np.polyfit(told[:, 1], true_deg[:, 1], 1),
+            )
+        looks = list(itertools.compress(looks, good))
+    raise _featureless(unit)
 
 
 async def _as_it_is(unit: Unit) -> Calibrated:

@@ -87,6 +87,8 @@ class LiveServer:
             await hypercorn.trio.serve(self._application, config, mode="asgi")
 
     async def _application(self, scope: Any, receive: Any, send: Any) -> None:
+        while scope["type"] == "lifespan":
+            await send({"type": f"{(await receive())['type']}.complete"})
         if scope["type"] != "http":
             return
         body, more = b"", True

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from activevision.arrays import Array, Image
-from activevision.recognition.detection import Detection, Target
+from activevision.recognition.detection import Detection, Target, covered
 from activevision.recognition.exemplar.matching import Matcher, Placement
 from activevision.recognition.exemplar.model import CONTRAST, Exemplar
 from activevision.recognition.exemplar.outline import Outline
@@ -98,7 +98,7 @@ class ExemplarRecogniser:
         kept: list[Detection] = []
         for detection in sorted(found, key=lambda detection: -detection.log_odds):
             fits = lengths_px is None or lengths_px[0] <= detection.size_px <= lengths_px[1]
-            if fits and all(_covered(detection.box_px, other.box_px) < 0.6 for other in kept):
+            if fits and all(covered(detection.box_px, other.box_px) < 0.6 for other in kept):
                 kept.append(detection)
         return kept
 
@@ -179,9 +179,3 @@ def _detection(scores: Scores, svm: Svm, scale: float = 1.0) -> Detection:
         float(scores.size_px * scale),
         frame_px=None if scores.frame_px is None else scores.frame_px * scale,
     )
-
-
-def _covered(a: Array, b: Array) -> float:
-    """The share of the smaller box that lies in the other."""
-    shared = np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None).prod()
-    return float(shared / min((a[2:] - a[:2]).prod(), (b[2:] - b[:2]).prod()))

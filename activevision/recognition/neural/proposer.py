@@ -14,6 +14,7 @@ from scipy.special import logit
 
 from activevision.arrays import Array, Image
 from activevision.recognition.neural import hub
+from activevision.vision.pictures import once_a_picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class OwlVit:
         self._model, self._processor = model, processor
         self._side_px = model.config.vision_config.patch_size
         self._query = cache(self._read)
-        self._last: tuple[Any, ...] = (None, None)  # several targets share a picture's features
+        self._seen = once_a_picture(self._features)
 
     @torch.inference_mode()
     def _read(self, phrase: str) -> torch.Tensor:
@@ -68,11 +69,9 @@ class OwlVit:
 
     @torch.inference_mode()
     def __call__(self, bgr: Image, phrase: str, patches: int, kept: int) -> Proposals:
-        last = self._last
-        if last[0] is not bgr or last[1] != (patches, kept) or bgr.flags.writeable:
-            self._last = last = (bgr, (patches, kept), *self._features(bgr, patches, kept))
-        logits = self._model.class_predictor(last[2], self._query(phrase))[0]
-        return Proposals(last[3], logits[0, :, 0].float().cpu().numpy())
+        features, boxes_px = self._seen(bgr, patches, kept)
+        logits = self._model.class_predictor(features, self._query(phrase))[0]
+        return Proposals(boxes_px, logits[0, :, 0].float().cpu().numpy())
 
     def _features(self, bgr: Image, patches: int, kept: int) -> tuple[torch.Tensor, Array]:
         model, vision, (height, width) = self._model, self._model.owlvit.vision_model, bgr.shape[:2]

@@ -29,10 +29,9 @@ class Contest:
     size_m: float
     known_size: bool
 
-    def margins(self, crops: Array, sharpness: float) -> Array:
-        """(n, 2): the log-odds of the target against its rivals, and the logit of the target alone."""
-        ours, theirs = (sharpness * crops @ side.T for side in (self.friends, self.rivals))
-        return np.column_stack([logsumexp(ours, axis=1) - logsumexp(theirs, axis=1), ours.max(1)])
+    def margin(self, crop: Array, sharpness: float) -> float:
+        """The log-odds of the target against its rivals."""
+        return float(logsumexp(sharpness * self.friends @ crop) - logsumexp(sharpness * self.rivals @ crop))
 
 
 @cache

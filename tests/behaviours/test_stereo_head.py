@@ -1,0 +1,21 @@
+import json
+
+from activevision.app.bench.fixation import trial
+from activevision.app.bench.settings import Settings
+
+
+def test_the_eyes_settle_on_any_surface_and_depth_recovers_from_a_knock():
+    textured_px, plain_px, shiny_px, approaching_px, _, after_knock = trial(Settings(split="tuning"), 1)
+    # A plain cylinder shows only its outline, which lies a radius, or 10 px, behind its front.
+    assert textured_px < 1.5 and max(plain_px, shiny_px, approaching_px) < 12 and after_knock < 0.02
+
+
+def test_the_report_shows_each_stage(command, tmp_path):
+    done = command(
+        "run", "find-object", "--target", "Blue Box", "--scenario", "figure-7", "--json", "--out", "o"
+    )
+    page = (tmp_path / "o" / "report.html").read_text()
+    assert json.loads(done.stdout)["status"] == "found"
+    assert all(
+        word in page for word in ("Wide disparity", "Depth layers", "Hue map", "Peaks", "Vergence", "Mask")
+    )
