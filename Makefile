@@ -7,7 +7,7 @@ run: .venv/ready
 	.venv/bin/activevision run find-object $(ARGS)
 
 test: .venv-dev/ready
-	.venv-dev/bin/python -m pytest
+	.venv-dev/bin/python -m pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv-dev/ready
 	.venv-dev/bin/ruff check .
@@ -21,5 +21,5 @@ lint: .venv-dev/ready
 
 .venv-dev/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-dev
-	.venv-dev/bin/pip install --quiet --disable-pip-version-check --editable ".[dev,cluster]"
+	.venv-dev/bin/pip install --quiet --disable-pip-version-check --editable ".[dev,cluster,mqtt]"
 	touch $@

@@ -87,11 +87,12 @@ class Pursuit:
         eye = self._eye
         (frame,) = await saccade(self._system, {eye: self._goal})
         self._track.seen_at_s = self._confirmed_at_s = frame.exposed_at_s
+        eye.pursuing = True
         try:
             async with alongside(self._see, self._check, self._report):
                 await self._steer()
         finally:
-            eye.steering = False
+            eye.steering = eye.pursuing = False
             with trio.CancelScope(shield=True), suppress(DeviceError):
                 if not eye.taken:
                     await eye.camera.stop()

@@ -1,5 +1,6 @@
 """A camera's URL, with the password kept where nothing prints it."""
 
+import re
 from dataclasses import dataclass, field, replace
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
@@ -24,7 +25,8 @@ class Address:
             path, mark, query = rest.partition("?") if scheme.lower() == "uvc" else (rest, "", "")
             return cls(scheme.lower(), path, target=mark + query)
         # Split the login off first: passwords hold slashes and question marks that people do not escape.
-        login, _, rest = rest.rpartition("@")
+        in_query = re.match(r"[^:@/]+(:\d+)?/[^?@]*\?.*=", rest)  # some cameras take the login there
+        login, _, rest = ("", "", rest) if in_query else rest.rpartition("@")
         user, _, written_password = login.partition(":")
         try:
             parts = urlsplit(f"//{rest}")

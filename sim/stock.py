@@ -97,6 +97,10 @@ class Stock:
             )
         return models[rng.integers(len(models))]
 
+    def of_kind(self, rng: Generator, kind: str) -> Model | None:
+        names = [name for name, each in self._meshes() if each == kind]
+        return self.mesh(str(rng.choice(names))) if names else None
+
     def clutter(self, rng: Generator, look_alike: bool) -> tuple[str, Model]:
         rows = [row for row in self._meshes() if (row[1] in LOOK_ALIKES) == look_alike]
         if rows and rng.random() < (0.35 if self.split == "training" else 0.75):

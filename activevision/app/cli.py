@@ -354,7 +354,6 @@ def bench(
         "calibration",
         "quirks",
         "search",
-        "panoramas",
         "pursuit",
         "patrol",
         "speed",

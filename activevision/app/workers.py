@@ -53,6 +53,7 @@ def _follow_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The workers fill the cores, and these libraries' idle threads spin.
     cv2.setNumThreads(1)
+    os.environ["OMP_NUM_THREADS"] = "1"
     serial_blas()
 
     def watch() -> None:

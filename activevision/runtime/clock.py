@@ -1,6 +1,8 @@
 """Real time and virtual time, and how heavy work is run under each."""
 
+import atexit
 import math
+import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol, Self, TypeVar
@@ -10,6 +12,8 @@ import trio.testing
 
 T = TypeVar("T")
 
+_working: set[threading.Event] = set()
+
 
 class Compute(Protocol):
     async def __call__(self, work: Callable[[], T], cost_s: float) -> T: ...
@@ -17,7 +21,22 @@ class Compute(Protocol):
 
 async def compute_in_thread(work: Callable[[], T], cost_s: float) -> T:
     # The work is pure, so abandoning it is safe, and stopping the motors need not wait for it.
-    return await trio.to_thread.run_sync(work, abandon_on_cancel=True)
+    def tracked() -> T:
+        _working.add(done := threading.Event())
+        try:
+            return work()
+        finally:
+            done.set()
+            _working.discard(done)
+
+    return await trio.to_thread.run_sync(tracked, abandon_on_cancel=True)
+
+
+@atexit.register
+def _let_work_end() -> None:
+    """A thread that is still inside OpenCV when Python exits aborts the process, and spoils its status."""
+    for done in list(_working):
+        done.wait()
 
 
 async def compute_inline(work: Callable[[], T], cost_s: float) -> T:

@@ -54,7 +54,7 @@ class Fixation:
 
 
 class StereoEyes:
-    """Pairs are published only while the neck is at rest: vision is suppressed during a saccade."""
+    """Pairs are published only while the neck rests or pursues: vision is suppressed during a saccade."""
 
     def __init__(self, device: Binocular, silence_s: float) -> None:
         self.device, self.spec = device, device.spec

@@ -48,6 +48,7 @@ class Eye:
         self.history: deque[PoseReading] = deque(maxlen=128)
         self.delay_s = USUAL_DELAY_S if self.spec.video_delay_s is None else self.spec.video_delay_s
         self.commanded_at_s, self.steering = -math.inf, False
+        self.pursuing = False
         self.roused = trio.Event()  # a parked camera is polled slowly, until this is set
         self.commands: list[Callable[[Pose], None]] = []  # listeners
         self.outages: dict[str, DeviceError] = {}  # by stream

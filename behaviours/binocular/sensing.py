@@ -74,7 +74,7 @@ async def _read_pairs(
     while True:
         pair = await next_pair()
         exposed_at_s = trio.current_time() - neck.delay_s
-        if neck.at_rest_since(exposed_at_s):
+        if neck.pursuing or neck.at_rest_since(exposed_at_s):
             index = bisect.bisect(readings, (exposed_at_s,))
             before_rad, after_rad = (
                 readings[i][1] for i in (max(index - 1, 0), min(index, len(readings) - 1))

@@ -19,7 +19,7 @@ class Device:
         self.reports_position = CHEAP not in quirks
         self.takes_goals = self.reports_position and not quirks & CONTINUOUS_ONLY
         self.closed = threading.Event()
-        self._lock, self._commands = threading.Lock(), 0
+        self._lock, self._rendering, self._commands = threading.Lock(), threading.Lock(), 0
         self._last: tuple[object, bytes] = (None, b"")
 
     def now_s(self) -> float:
@@ -69,9 +69,15 @@ class Device:
             now_s, gimbal = self.now_s(), self.mechanism.gimbal
             state = (gimbal.reading(now_s - gimbal.hardware.video_delay_s), int(now_s))
             develop, last = gimbal.picture(now_s), self._last
-        if state != last[0]:
-            self._last = last = (state, jpeg(develop()))
+        with self._rendering:
+            if state != last[0] and not self.closed.is_set():
+                self._last = last = (state, jpeg(develop()))
         return last[1]
+
+    def close(self) -> None:
+        """A thread that is still rendering when Python exits would abort the process."""
+        with self._rendering:
+            self.closed.set()
 
     def video(self) -> Iterator[bytes]:
         while not self.offline:

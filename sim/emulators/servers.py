@@ -102,7 +102,7 @@ def serve(rig: SimulatedRig, emulation: Emulation) -> Iterator[Served]:
             addresses = _addresses(
                 stack, devices[-1], emulation, emulation.first_port and emulation.first_port + index
             )
-            stack.callback(devices[-1].closed.set)
+            stack.callback(devices[-1].close)
             urls.append(addresses["url"])
             lines += [
                 "",

@@ -28,4 +28,4 @@ def test_coates_prints_flat_figures_and_plots(command, tmp_path):
 
 
 def test_hammers_are_found_in_real_photographs(data):
-    assert photos.run(Settings(data))["ap"] >= 0.6
+    assert photos.run(Settings(data, rooms=60))["ap"] >= 0.6

@@ -34,12 +34,12 @@ def _scored(hypotheses: Iterable[Hypothesis], hammers: list[Thing]) -> Scored:
     return scoring.judge([hypothesis.log_odds for hypothesis in distinct], hits, len(hammers))
 
 
-def _room(settings: Settings, seed: int, count: int) -> _Room:
+def _room(settings: Settings, job: tuple[int, int]) -> _Room:
     """All three stages come from one ordinary `--all` search."""
-    rig, hammers = hammer_room(settings.stock, seed, count)
+    rig, hammers = hammer_room(settings.stock, *job)
     events: list[Event] = []
     result = search(rig, settings.recogniser, find_all=True, listeners=[events.append])
-    wide = [event.seen for event in events if isinstance(event, Surveyed)]
+    wide = [event.seen for event in events if isinstance(event, Surveyed) and event.done <= event.total]
     stages = (
         [
             Hypothesis((s,), s.detection.log_odds)
@@ -65,8 +65,9 @@ def _room(settings: Settings, seed: int, count: int) -> _Room:
 
 
 def run(settings: Settings) -> Figures:
-    seeds = settings.track(settings.room_seeds(100), "Rooms")
-    rooms = [_room(settings, seed, (index + 1) % 4) for index, seed in enumerate(seeds)]
+    rooms = settings.across_cores(
+        _room, [(seed, (i + 1) % 4) for i, seed in enumerate(settings.room_seeds(100))], "Rooms"
+    )
     stages = {name: [room.stages[name] for room in rooms] for name in STAGES}
     figures: Figures = {"rooms": len(rooms), "hammers": sum(case.objects for case in stages["foveated"])}
     for name, cases in stages.items():

@@ -30,13 +30,16 @@ def labelled_photos(data: Path) -> Iterator[tuple[Path, str, list[list[float]]]]
             )
 
 
+def _case(settings: Settings, photo: tuple[Path, str, list[list[float]]]) -> Scored:
+    return judge_boxes(settings.recogniser.detect(read_picture(photo[0])), photo[2])
+
+
 def run(settings: Settings) -> Figures:
-    cases: list[Scored] = []
-    untouched: list[Scored] = []
-    for path, group, boxes in settings.track(list(labelled_photos(settings.real_data)), "Photographs"):
-        cases.append(judge_boxes(settings.recogniser.detect(read_picture(path)), boxes))
-        if group not in TUNING_GROUPS:
-            untouched.append(cases[-1])
+    """With `--rooms N`, N photographs spread evenly over the set."""
+    photos = list(labelled_photos(settings.real_data))
+    photos = photos[:: max(len(photos) // (settings.rooms or len(photos)), 1)]
+    cases = settings.across_cores(_case, photos, "Photographs")
+    untouched = [case for case, photo in zip(cases, photos, strict=True) if photo[1] not in TUNING_GROUPS]
     return {
         "photos": len(cases),
         **precision_figures("ap", cases),

@@ -4,7 +4,8 @@ import os
 import tempfile
 import threading
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from unittest import mock
 
@@ -30,6 +31,16 @@ ROOM = {
     "region": {"pan_deg": [-20, 20], "tilt_deg": [-40, -20]},
     "object": [{"name": "hammer", "style": "claw", "position_m": [2.8, 0.9], "yaw_deg": 70}],
 }
+
+
+@contextmanager
+def own_home(**variables: str) -> Iterator[None]:
+    """What is stored about emulated cameras must not land among the user's files."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        mock.patch.dict(os.environ, ACTIVEVISION_HOME=scratch, **variables),
+    ):
+        yield
 
 
 def rig_of(served: Served) -> NetworkRig:
@@ -61,10 +72,7 @@ def run(settings: Settings) -> Figures:
     for name, protocol in (QUIRKS | {CHEAP: "onvif"}).items():
         trials[name] = partial(_succeeds, settings, Emulation(protocol, login, frozenset([name])))  # type: ignore[arg-type]
     trials["outage"] = partial(_succeeds, settings, Emulation("vapix", login), True)
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        mock.patch.dict(os.environ, {PASSWORD_ENV: login.password, "ACTIVEVISION_HOME": scratch}),
-    ):
+    with own_home(**{PASSWORD_ENV: login.password}):
         outcomes = {
             name: int(trial())
             for name, trial in settings.track(list(trials.items())[: settings.rooms], "Quirks")

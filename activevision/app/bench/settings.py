@@ -1,8 +1,8 @@
 """What every benchmark is given, and what it returns."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +18,7 @@ from activevision.sim.stock import Split, Stock
 
 T = TypeVar("T")
 R = TypeVar("R")
+loaded = cache(load_recogniser)  # once in each process
 Figures = dict[str, float | int | None]
 
 
@@ -30,9 +31,9 @@ class Settings:
     split: Split = "test"
     detector: str = "auto"
 
-    @cached_property
+    @property
     def recogniser(self) -> Recogniser:
-        return load_recogniser("hammer", self.detector)
+        return loaded("hammer", self.detector)
 
     @property
     def real_data(self) -> Path:
@@ -52,9 +53,8 @@ class Settings:
     def across_cores(
         self, work: Callable[["Settings", T], R], items: Sequence[T], description: str
     ) -> list[R]:
-        fresh = replace(self)  # without the recogniser, which each process loads for itself
         with open_workers(None, Path()) as workers:
-            return list(self.track(workers.map(partial(work, fresh), items), description, len(items)))
+            return list(self.track(workers.map(partial(work, self), items), description, len(items)))
 
     def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
         return rich.progress.track(items, description, total, console=progress_console, transient=True)
