@@ -15,7 +15,9 @@ class Inhibition:
         self._radii: dict[Place, float] = {}
 
     def add(self, hypothesis: Hypothesis, radius: float = FIRST_RADIUS) -> None:
-        self._radii[Place.of(hypothesis)] = radius
+        self._radii = self._radii | {
+            Place.of(hypothesis): radius
+        }  # a new one: threads may be reading the old
 
     def covers(self, hypothesis: Hypothesis) -> bool:
         place = Place.of(hypothesis)

@@ -107,7 +107,6 @@ class Session:
                             recognisers=[recogniser],
                             find_all=False,
                             priority=ASKED_PRIORITY,
-                            go_back=False,
                         )
                         return find_objects(system, asked, events)
 

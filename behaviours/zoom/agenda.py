@@ -32,9 +32,8 @@ class Agenda:
 
     @property
     def candidates(self) -> list[Candidate]:
-        """Likeliest first."""
-        self._candidates = [c for c in self._candidates if not self.ledger.inhibition.covers(c.hypothesis)]
-        return self._candidates
+        """Likeliest first. The planner's thread reads this, so it changes nothing."""
+        return [c for c in self._candidates if not self.ledger.inhibition.covers(c.hypothesis)]
 
     @property
     def doubt(self) -> float:
@@ -54,7 +53,7 @@ class Agenda:
             for c in candidates
             if c.hypothesis.log_odds > WORTH_A_LOOK_LOG_ODDS and self.ledger.in_region(c.hypothesis)
         ]
-        by_hypothesis = {candidate.hypothesis: candidate for candidate in self._candidates + wanted}
+        by_hypothesis = {candidate.hypothesis: candidate for candidate in self.candidates + wanted}
         self._candidates = [by_hypothesis[hypothesis] for hypothesis in suppress(list(by_hypothesis))]
 
     def remove(self, candidates: list[Candidate]) -> None:
@@ -76,7 +75,7 @@ class Agenda:
                 and (np.abs(pixel - view.lens.centre_px) < room_px).all()
             ):
                 found.append(candidate)
-        return found
+        return [each for each in found if not self.ledger.inhibition.covers(each.hypothesis)]
 
     def salience(self, shot: Shot) -> Array:
         return saliency(shot.bgr, self.target.hues, self._usual_px(shot))

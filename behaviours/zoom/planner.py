@@ -106,7 +106,8 @@ class Planner:
 
     def plan(self, here: Poses) -> Cover | Examine | None:
         """For the cameras that can be used, which are where `here` says. None if they can do no more."""
-        agendas = [agenda for agenda in self._agendas if not agenda.settled]
+        if not (agendas := [agenda for agenda in self._agendas if not agenda.settled]):
+            return None
         unseen = np.unique(np.concatenate([agenda.belief.unseen for agenda in agendas]))
         covers = self._covers(here, agendas, unseen)
         if not covers and (gaps := unseen[~self._patched[unseen]]).size:  # left by motors that land badly
@@ -138,7 +139,7 @@ class Planner:
 
     def _gain(self, name: str, pose: Pose, footprint: Footprint, agendas: Sequence[Agenda]) -> float:
         gain = sum(agenda.belief.gain(footprint) for agenda in agendas)
-        if gain > LEAST_GAIN or not self._offers.get((name, pose)):
+        if (name, pose) not in self._offers or gain > LEAST_GAIN:
             view = self._cameras[name].view(pose)
             gain += SIFT_SETTLES * sum(
                 c.hypothesis.probability
