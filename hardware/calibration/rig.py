@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from activevision.arrays import Array
 from activevision.hardware.calibration.camera import Calibrated, calibrate_camera
@@ -16,6 +17,7 @@ from activevision.vision.relative_pose import RelativePose, relative_pose, share
 
 TOGETHER_M = 0.1  # cameras this close share a place, and give no range
 LEAST_COMMON_POINTS = 8
+SAME_SPOT_RAD, OTHER_SPOT_RAD = math.radians(0.25), math.radians(3)
 
 
 async def calibrate_rig(units: Sequence[Unit], distances_m: Sequence[float | None]) -> RigCalibration:
@@ -41,8 +43,18 @@ def _matches(first: Calibrated, second: Calibrated) -> tuple[Array, Array, Array
                 parts.append(
                     (view.rays(known.pixels[here]), other.rays(seen.pixels[there]), index * 100_000 + here)
                 )
-    rays, others, numbers = zip(*parts, (np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, int)), strict=True)
-    return np.vstack(rays), np.vstack(others), np.concatenate(numbers)
+    if not parts:
+        return np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, int)
+    rays, others, numbers = map(np.concatenate, zip(*parts, strict=True))
+    kept = _unambiguous(rays, others) & _unambiguous(others, rays)
+    return rays[kept], others[kept], numbers[kept]
+
+
+def _unambiguous(rays: Array, others: Array) -> Array:
+    """A tile matches its twins in other views too, and enough of them agree on a wrong pose."""
+    a, b = KDTree(rays).query_pairs(SAME_SPOT_RAD, output_type="ndarray").T
+    torn = np.linalg.norm(others[a] - others[b], axis=1) > OTHER_SPOT_RAD
+    return ~np.isin(np.arange(len(rays)), np.r_[a[torn], b[torn]])
 
 
 def _placed(

@@ -158,3 +158,25 @@ def test_a_third_party_driver_is_found_by_its_entry_point(tmp_path, monkeypatch,
             with server.accept()[0] as connection:
                 received.append(connection.recv(64).hex(" "))
     assert received == ["ff 01 00 02 3f 00 42", "ff 01 00 00 00 00 01"]
+
+
+def test_calibrate_places_a_steerable_camera_by_a_fixed_one_and_later_runs_use_it(
+    emulated, command, tmp_path
+):
+    with emulated("onvif", scheme="basic", rig="ptz-pair", clutter=60, head={"speed_deg_s": 200}) as (
+        served,
+        _,
+    ):
+        fixed = served.urls[0].replace("onvif://", "http://") + "/stream.mjpg"
+        (tmp_path / "rig.toml").write_text(
+            f'[[camera]]\nname = "fixed"\nurl = "{fixed}"\nhfov_deg = 48\ndistortion ='
+            f" -0.1\nmount_deg = [0, -25, 0]\n"
+            f'[[camera]]\nname = "ptz"\nurl = "{served.urls[1]}"'
+        )
+        done = command("calibrate", "--rig", "rig.toml", "--baseline-m", "0.9", "--json")
+        assert done.returncode == 0, done.stderr
+        camera = json.loads(done.stdout)["cameras"]["ptz"]
+        assert camera["widest_deg"] == pytest.approx(48, rel=0.02)
+        assert camera["position_m"] == pytest.approx([0, -0.9, 0], abs=0.1)
+        done = command(*FIND, "--rig", "rig.toml", "--timeout", "0.01")
+    assert done.returncode == 3 and "Calibrating" not in done.stderr and "not used" not in done.stderr
