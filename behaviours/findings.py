@@ -8,8 +8,8 @@ from activevision.arrays import Array
 from activevision.behaviours.zoom.aiming import Aim
 from activevision.geometry.frames import Mount
 from activevision.recognition.detection import Target
-from activevision.recognition.fusion import suppress
-from activevision.recognition.sighting import Hypothesis, Shot, Sighting
+from activevision.recognition.fusion import SAME_OBJECT, suppress
+from activevision.recognition.sighting import Hypothesis, Place, Shot, Sighting
 from activevision.runtime.stereo import Depth, Fixation
 from activevision.vision.layers import Peak
 from activevision.vision.segmentation import Segment
@@ -127,7 +127,13 @@ def conclude(
     """One object is answer enough, unless all were asked for."""
     by_hypothesis = {verdict.hypothesis: verdict for verdict in verdicts}
     distinct = [by_hypothesis[hypothesis] for hypothesis in suppress(list(by_hypothesis))]
-    objects = [verdict for verdict in distinct if verdict.accepted][: None if find_all else 1]
+    objects: list[Verdict] = []
+    for verdict in (verdict for verdict in distinct if verdict.accepted):
+        # A look-alike in one camera can pair up with a likelier find in another, and live on its evidence.
+        place = Place.of(verdict.hypothesis)
+        if all(place.separation(Place.of(each.hypothesis), min) > SAME_OBJECT for each in objects):
+            objects.append(verdict)
+    objects = objects[: None if find_all else 1]
     unfinished = unfinished if find_all or not objects else None
     status: Status = "incomplete" if unfinished else "found" if objects else "absent"
     rejected = [verdict for verdict in distinct if not verdict.accepted]

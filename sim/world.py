@@ -107,3 +107,5 @@ class World:
         same_models = len(scene.things) == len(self.scene.things)
         self._renderers.append(Renderer(scene, self._renderers[-1].packed if same_models else None))
         self._times_s.append(time_s)
+        for renderer in self._renderers[-3:-2]:  # late video still needs the last but one
+            vars(renderer).pop("_shadow", None)

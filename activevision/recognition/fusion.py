@@ -17,6 +17,7 @@ from activevision.vision.keypoints import correspondences
 EPIPOLAR_RAD = math.radians(1.0)  # extrinsics are rough
 FARTHEST_M = 20.0
 WIDTH_RATIO = 1.45  # the paper's 10% would reject many true pairs: sizes are estimated from appearance
+SIZE_NOISE = 0.06  # between two cameras that both see all of it
 SIZE_RATIO = 3.0  # between the triangulated size and the target's usual one
 POSE_RAD = math.radians(30)
 LEAST_KEYPOINTS, LEAST_KEYPOINT_SCORE = 6, 0.15
@@ -95,10 +96,18 @@ def keypoint_score(a: Sighting, b: Sighting, pixels_a: Array, pixels_b: Array) -
     return float((in_a & in_b).sum() / most) if most >= LEAST_KEYPOINTS else None
 
 
+def _centre_m(group: Sequence[Sighting]) -> Array:
+    """Where one camera sees it clearly shorter, its tail is hidden there, and its centre lies further back."""
+    origins_m = [s.origin_m for s in group]
+    ranges_m = np.linalg.norm(triangulate(origins_m, [s.ray for s in group])[0] - origins_m, axis=1)
+    sizes_m = ranges_m * [s.size_rad for s in group]
+    hidden_rad = np.maximum(sizes_m.max() - (1 + SIZE_NOISE) * sizes_m, 0) / ranges_m
+    rays = np.array([s.ray if s.axis is None else s.ray - s.axis / np.linalg.norm(s.axis) * hidden / 2 for s, hidden in zip(group, hidden_rad, strict=True)])
+    return triangulate(origins_m, list(rays / np.linalg.norm(rays, axis=1, keepdims=True)))[0]
+
+
 def _hypothesis(group: tuple[Sighting, ...], shots: Sequence[Shot], target: Target) -> Hypothesis:
-    position_m = (
-        triangulate([s.origin_m for s in group], [s.ray for s in group])[0] if len(group) > 1 else None
-    )
+    position_m = _centre_m(group) if len(group) > 1 else None
     log_odds = [s.detection.log_odds for s in group]
     # Seeing it poorly is no worse than not seeing it.
     hypothesis = Hypothesis(group, max(combined(log_odds), max(log_odds) - UNSEEN_COST), position_m)

@@ -1,6 +1,7 @@
 """Detections placed in the world."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -103,7 +104,7 @@ class Place:
             hypothesis.position_m,
         )
 
-    def separation(self, other: "Place") -> float:
+    def separation(self, other: "Place", of_cameras: Callable[..., float] = max) -> float:
         """How far apart the two are, in lengths of the smaller; infinite if no camera can compare them."""
         gaps = [
             angle_between(ray, other.bearings[camera][1]) / min(size_rad, other.bearings[camera][2])
@@ -116,4 +117,4 @@ class Place:
                     angle_between(ray, located.position_m - at_m) / size
                     for at_m, ray, size in seen.bearings.values()
                 ]
-        return max(gaps, default=math.inf)
+        return of_cameras(gaps, default=math.inf)

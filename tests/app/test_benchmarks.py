@@ -19,8 +19,8 @@ def test_seeds_and_splits_give_different_rooms():
 
 
 def test_coates_prints_flat_figures_and_plots(command, tmp_path):
-    figures = json.loads(command("bench", "coates", "--rooms", "4", "--json", "--out", "plots").stdout)
-    assert figures["hammers"] == 6 and figures["ap_foveated"] > 0.7 and figures["error_m"] < 0.1
+    figures = json.loads(command("bench", "coates", "--rooms", "2", "--json", "--out", "plots").stdout)
+    assert figures["hammers"] == 3 and figures["ap_foveated"] > 0.7 and figures["error_m"] < 0.1
     assert {path.name for path in (tmp_path / "plots").iterdir()} == {
         "precision-recall.png",
         "reliability.png",

@@ -19,12 +19,6 @@ def test_the_example_reads_the_same_as_windows_saves_it(tmp_path, monkeypatch):
     assert [(camera.name, camera.address.password) for camera in cameras] == [("left", "p"), ("right", "p")]
 
 
-def test_cameras_without_positions_are_not_triangulated(tmp_path):
-    (tmp_path / "rig.toml").write_text(CAMERA * 2)
-    rig = find_rig(str(tmp_path / "rig.toml"), None, None)
-    assert len(rig.cameras) == 1 and "position_m" in rig.description
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [

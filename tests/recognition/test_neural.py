@@ -48,7 +48,7 @@ def test_a_word_is_found_a_synonym_too_and_another_word_is_not(models, table):
 def test_auto_joins_the_trained_detector_and_the_models_and_says_so(models, command, monkeypatch):
     for variable, folder in zip(recognisers.MODELS, models, strict=True):
         monkeypatch.setenv(variable, folder)
-    done = command("run", "find-object", "--target", "hammer", "--scenario", "one-camera", "--json")
+    done = command("run", "find-object", "--target", "hammer", "--scenario", "restless", "--json")
     assert "boosted+neural" in done.stderr and json.loads(done.stdout)["objects"][0]["probability"] > 0.9
 
 

@@ -12,29 +12,20 @@ import transformers
 from activevision.arrays import Array, Image
 from activevision.recognition.neural import hub
 
-MARGIN, BATCH = 1.15, 16
+MARGIN, BATCH = 0.065, 16
 
 
 def square_crops(bgr: Image, boxes_px: Array, side_px: int) -> Array:
-    """Each box with a little of its surroundings, undistorted."""
+    """Each box with a thin margin, undistorted, on a plain ground. A neighbour would win votes."""
     crops = np.empty((len(boxes_px), side_px, side_px, 3), np.uint8)
     for crop, box in zip(crops, boxes_px, strict=True):
-        side = max(round(MARGIN * (box[2:] - box[:2]).max()), 8)
-        x, y = np.rint((box[:2] + box[2:] - side) / 2).astype(int)
-        part = bgr[max(y, 0) : max(y + side, 1), max(x, 0) : max(x + side, 1)]
-        top, left = min(max(-y, 0), side - part.shape[0]), min(max(-x, 0), side - part.shape[1])
-        padded = cv2.copyMakeBorder(
-            part,
-            top,
-            side - top - part.shape[0],
-            left,
-            side - left - part.shape[1],
-            cv2.BORDER_CONSTANT,
-            value=cv2.mean(part),
-        )
-        crop[:] = cv2.resize(
-            padded, (side_px, side_px), interpolation=cv2.INTER_AREA if side > side_px else cv2.INTER_CUBIC
-        )
+        margin_px = MARGIN * (box[2:] - box[:2]).max()
+        x0, y0 = np.clip(box[:2] - margin_px, 0, np.array(bgr.shape[1::-1]) - 1).astype(int)
+        x1, y1 = np.maximum(box[2:] + margin_px, (x0 + 1, y0 + 1)).astype(int)
+        part = bgr[y0:y1, x0:x1]
+        down, across = max(part.shape[:2]) - np.array(part.shape[:2])
+        square = cv2.copyMakeBorder(part, down // 2, down - down // 2, across // 2, across - across // 2, cv2.BORDER_CONSTANT, value=cv2.mean(part))
+        crop[:] = cv2.resize(square, (side_px, side_px), interpolation=cv2.INTER_AREA if len(square) > side_px else cv2.INTER_CUBIC)
     return crops
 
 

@@ -1,7 +1,7 @@
 """Pretrained models, by name from the Hugging Face hub or from a folder, on the fastest device there is."""
 
 import sys
-import time
+import timeit
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -63,12 +63,8 @@ def placement() -> tuple[torch.device, torch.dtype]:
         ) else torch.float32
 
     def seconds(dtype: torch.dtype) -> float:
-        matrix, times_s = torch.ones(256, 256, dtype=dtype), []
-        for _ in range(3):
-            started_s = time.perf_counter()
-            torch.nn.functional.linear(matrix, matrix)
-            times_s.append(time.perf_counter() - started_s)
-        return min(times_s)
+        matrix = torch.ones(256, 256, dtype=dtype)
+        return min(timeit.repeat(lambda: torch.nn.functional.linear(matrix, matrix), number=1, repeat=3))
 
     return device, torch.bfloat16 if 1.3 * seconds(torch.bfloat16) < seconds(torch.float32) else torch.float32
 
