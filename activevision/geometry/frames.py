@@ -46,7 +46,8 @@ def pan_tilt(rays: Array) -> Array:
 
 
 def angle_between(a: Array, b: Array) -> float:
-    return math.atan2(np.linalg.norm(np.cross(a, b)), a @ b)
+    (x, y, z), (u, v, w) = a.tolist(), b.tolist()  # NumPy is thirty times slower on three numbers
+    return math.atan2(math.hypot(y * w - z * v, z * u - x * w, x * v - y * u), x * u + y * v + z * w)
 
 
 def wrapped(angle_rad: float) -> float:

@@ -102,7 +102,12 @@ def _centre_m(group: Sequence[Sighting]) -> Array:
     ranges_m = np.linalg.norm(triangulate(origins_m, [s.ray for s in group])[0] - origins_m, axis=1)
     sizes_m = ranges_m * [s.size_rad for s in group]
     hidden_rad = np.maximum(sizes_m.max() - (1 + SIZE_NOISE) * sizes_m, 0) / ranges_m
-    rays = np.array([s.ray if s.axis is None else s.ray - s.axis / np.linalg.norm(s.axis) * hidden / 2 for s, hidden in zip(group, hidden_rad, strict=True)])
+    rays = np.array(
+        [
+            s.ray if s.axis is None else s.ray - s.axis / np.linalg.norm(s.axis) * hidden / 2
+            for s, hidden in zip(group, hidden_rad, strict=True)
+        ]
+    )
     return triangulate(origins_m, list(rays / np.linalg.norm(rays, axis=1, keepdims=True)))[0]
 
 

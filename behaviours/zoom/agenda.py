@@ -20,6 +20,7 @@ WORTH_A_LOOK_LOG_ODDS, WORTH_REPORTING_LOG_ODDS = -6.5, -3.0
 SALIENCY_LOG_ODDS = 0.5  # what a fully salient place adds to a candidate
 PEAK_LOG_ODDS = -6.0  # of the best blob of the right hue and size, which the recogniser passed over
 PRESENT_ODDS = 2.0  # people mostly ask for things that are there
+FAINT_SHARE = 0.5  # the low probabilities of wide views run too high
 FINER = 1.7  # a view this much finer than the one that proposed a candidate overrules it
 NEW_WEIGHT = 0.75
 
@@ -28,41 +29,44 @@ class Agenda:
     def __init__(self, ledger: Ledger, grid: Grid, last_found_m: Array | None) -> None:
         self.ledger, self.target = ledger, ledger.target
         self.belief = Belief(grid, self.target, last_found_m)
-        self._candidates: list[Candidate] = []
+        self.candidates: list[Candidate] = []  # likeliest first; replaced, never changed, as threads read it
 
     @property
-    def candidates(self) -> list[Candidate]:
-        """Likeliest first. The planner's thread reads this, so it changes nothing."""
-        return [c for c in self._candidates if not self.ledger.inhibition.covers(c.hypothesis)]
+    def _allowance(self) -> float:
+        """How much of the chance of a target that is there may be left when the search says "absent"."""
+        return (1 - self.ledger.confidence) / self.ledger.confidence / PRESENT_ODDS
 
     @property
-    def doubt(self) -> float:
-        """The probability that there is one, or one more, that has not been found."""
-        odds = PRESENT_ODDS * (self.belief.residual + sum(c.hypothesis.probability for c in self.candidates))
-        return odds / (1 + odds)
+    def may_hide(self) -> bool:
+        """Whether examining the candidates would not be enough, and the views must be finer."""
+        return self.belief.residual > 0.7 * self._allowance
 
     @property
     def settled(self) -> bool:
-        return self.ledger.satisfied or (
-            not len(self.belief.unseen) and self.doubt < 1 - self.ledger.confidence
-        )
+        left = self.belief.residual + FAINT_SHARE * sum(c.hypothesis.probability for c in self.candidates)
+        return self.ledger.satisfied or (not len(self.belief.unseen) and left < self._allowance)
 
-    def add(self, candidates: list[Candidate]) -> None:
+    def add(self, candidates: list[Candidate], least_log_odds: float = WORTH_A_LOOK_LOG_ODDS) -> None:
+        """Also drops those that have been inhibited since the last call."""
         wanted = [
             c
             for c in candidates
-            if c.hypothesis.log_odds > WORTH_A_LOOK_LOG_ODDS and self.ledger.in_region(c.hypothesis)
+            if c.hypothesis.log_odds > least_log_odds and self.ledger.in_region(c.hypothesis)
         ]
-        by_hypothesis = {candidate.hypothesis: candidate for candidate in self.candidates + wanted}
-        self._candidates = [by_hypothesis[hypothesis] for hypothesis in suppress(list(by_hypothesis))]
+        by_hypothesis = {
+            c.hypothesis: c
+            for c in self.candidates + wanted
+            if not self.ledger.inhibition.covers(c.hypothesis)
+        }
+        self.candidates = [by_hypothesis[hypothesis] for hypothesis in suppress(list(by_hypothesis))]
 
     def remove(self, candidates: list[Candidate]) -> None:
-        self._candidates = [candidate for candidate in self._candidates if candidate not in candidates]
+        self.candidates = [candidate for candidate in self.candidates if candidate not in candidates]
 
     def overruled_by(self, camera: str, view: View) -> list[Candidate]:
         """Those that lie wholly in a finer view."""
         found = []
-        for candidate in self._candidates:
+        for candidate in self.candidates:
             hypothesis = candidate.hypothesis
             sighting = hypothesis.seen_by(camera)
             if sighting is None and hypothesis.position_m is None:
@@ -75,7 +79,7 @@ class Agenda:
                 and (np.abs(pixel - view.lens.centre_px) < room_px).all()
             ):
                 found.append(candidate)
-        return [each for each in found if not self.ledger.inhibition.covers(each.hypothesis)]
+        return found
 
     def salience(self, shot: Shot) -> Array:
         return saliency(shot.bgr, self.target.hues, self._usual_px(shot))
@@ -83,7 +87,9 @@ class Agenda:
     def _usual_px(self, shot: Shot) -> float:
         return float(self.target.size_m / RANGES_M.mean() * shot.view.lens.focal_px)
 
-    def take_in(self, seen: Recognised, salient: Array, overruled: list[Candidate]) -> list[Verdict]:
+    def take_in(
+        self, seen: Recognised, salient: Array, overruled: list[Candidate], first_pass: bool
+    ) -> list[Verdict]:
         """Adds what a view proposes. Returns verdicts on likely candidates of which it shows nothing."""
         shot, places = seen.shots[0], {candidate: Place.of(candidate.hypothesis) for candidate in overruled}
         scale, fresh = salient.shape[1] / shot.view.lens.width_px, []
@@ -107,7 +113,8 @@ class Agenda:
         ):
             blob = Sighting(shot, Detection.around(pixel, self._usual_px(shot), PEAK_LOG_ODDS))
             fresh.append(Candidate(Hypothesis((blob,), PEAK_LOG_ODDS), "saliency"))
-        self.add(fresh)
+        # Every closer view turns up faint look-alikes of its own, and chasing those would never end.
+        self.add(fresh, WORTH_A_LOOK_LOG_ODDS if first_pass else WORTH_REPORTING_LOG_ODDS)
         reason = f"a closer view shows nothing like a {self.target.name}"
         return [
             Verdict(

@@ -124,7 +124,11 @@ class Planner:
             [*covers, *self._close_looks(here, agendas)], key=lambda choice: choice[0], default=(0, None)
         )
         residual = max(agenda.belief.residual for agenda in agendas)
-        finer = self._hfov_rad > self._lead.narrowest_rad and self._miss(max) > FINEST_MISS
+        finer = (
+            any(agenda.may_hide for agenda in agendas)
+            and self._hfov_rad > self._lead.narrowest_rad
+            and self._miss(max) > FINEST_MISS
+        )
         # A finer pass is on offer once it would gain as much as the best candidate that is left.
         if (
             finer
@@ -157,10 +161,11 @@ class Planner:
     def _covers(self, here: Poses, agendas: Sequence[Agenda], unseen: Array) -> list[tuple[float, Cover]]:
         new = np.zeros(len(self._grid.points_m), bool)
         new[self._grid.middle][unseen] = True
+        hiding = any(agenda.may_hide for agenda in agendas)
         rates: dict[tuple[str, Pose], float] = {}
         for (name, pose), footprint in self._offers.items():
             needed = new[footprint.indices].any()
-            if name in here and (needed or not unseen.size):
+            if name in here and (needed or (hiding and not unseen.size)):
                 gain = self._gain(name, pose, footprint, agendas)
                 if needed or gain > LEAST_GAIN:
                     rates[name, pose] = gain / self._seconds(here, {name: pose})

@@ -141,7 +141,7 @@ class ZoomSearch:
             for agenda, overruled in view.overruled.items():
                 seen = await agenda.ledger.recognition.ask([frame.shot for frame in view.frames])
                 salient = await self._system.compute(partial(agenda.salience, seen.shots[0]), SALIENCY_COST_S)
-                verdicts = agenda.take_in(seen, salient, overruled)
+                verdicts = agenda.take_in(seen, salient, overruled, self._views_done <= total)
                 await agenda.ledger.events.publish(
                     Surveyed(agenda.target, seen, salient, self._views_done, total)
                 )

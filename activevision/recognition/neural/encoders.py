@@ -24,8 +24,20 @@ def square_crops(bgr: Image, boxes_px: Array, side_px: int) -> Array:
         x1, y1 = np.maximum(box[2:] + margin_px, (x0 + 1, y0 + 1)).astype(int)
         part = bgr[y0:y1, x0:x1]
         down, across = max(part.shape[:2]) - np.array(part.shape[:2])
-        square = cv2.copyMakeBorder(part, down // 2, down - down // 2, across // 2, across - across // 2, cv2.BORDER_CONSTANT, value=cv2.mean(part))
-        crop[:] = cv2.resize(square, (side_px, side_px), interpolation=cv2.INTER_AREA if len(square) > side_px else cv2.INTER_CUBIC)
+        square = cv2.copyMakeBorder(
+            part,
+            down // 2,
+            down - down // 2,
+            across // 2,
+            across - across // 2,
+            cv2.BORDER_CONSTANT,
+            value=cv2.mean(part),
+        )
+        crop[:] = cv2.resize(
+            square,
+            (side_px, side_px),
+            interpolation=cv2.INTER_AREA if len(square) > side_px else cv2.INTER_CUBIC,
+        )
     return crops
 
 
