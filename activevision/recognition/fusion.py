@@ -97,7 +97,7 @@ def keypoint_score(a: Sighting, b: Sighting, pixels_a: Array, pixels_b: Array) -
 
 
 def _centre_m(group: Sequence[Sighting]) -> Array:
-    """Where one camera sees it clearly shorter, its tail is hidden there, and its centre lies further back."""
+    """Where one camera sees it clearly shorter, its tail is hidden, and its centre lies further back."""
     origins_m = [s.origin_m for s in group]
     ranges_m = np.linalg.norm(triangulate(origins_m, [s.ray for s in group])[0] - origins_m, axis=1)
     sizes_m = ranges_m * [s.size_rad for s in group]
