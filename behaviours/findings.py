@@ -15,6 +15,7 @@ from activevision.vision.layers import Peak
 from activevision.vision.segmentation import Segment
 
 Status = Literal["found", "absent", "incomplete"]
+PEAK_LOG_ODDS = -6.0  # of a blob of the right hue and size, which no recogniser has proposed
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,8 @@ from activevision.behaviours.saccade import saccade
 from activevision.errors import InputError
 from activevision.geometry.frames import Pose
 from activevision.runtime.messages import Frame
+from activevision.runtime.protocols import USUAL_RANGE_M
 from activevision.runtime.system import Eye, System
-
-USUAL_RANGE_M = 3.2  # for other cameras, when only one camera's direction is given
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,8 @@ async def poses_for(system: System, goal: Goal, hfov_deg: float | None = None) -
     if not np.isfinite(point_m).all() or not 0 < (1 if hfov_deg is None else hfov_deg) < 180:
         raise InputError("a gaze goal needs finite numbers, and a field of view between 0 and 180 degrees")
     return {
-        eye: Pose(
-            *eye.spec.mount.aim(point_m - eye.spec.mount.position_m),
+        eye: eye.spec.towards(
+            point_m,
             math.radians(hfov_deg) if hfov_deg else (await eye.poses.current()).pose.hfov_rad,
         )
         for eye in system.eyes

@@ -48,6 +48,12 @@ class Ledger:
     def satisfied(self) -> bool:
         return not self.find_all and any(v.hypothesis.log_odds >= self.sure_log_odds for v in self.verdicts)
 
+    @property
+    def doubt(self) -> float:
+        """The chance that the search still lacks its answer."""
+        found = [v.hypothesis.probability for v in self.verdicts if v.accepted and not self.find_all]
+        return max(1 - max(found, default=0), 1e-9)
+
     def in_region(self, hypothesis: Hypothesis) -> bool:
         sighting, mount = hypothesis.seen_by(self._first.name), self._first.mount
         ray = sighting.ray if sighting else hypothesis.likely_point_m(self.target.size_m) - mount.position_m

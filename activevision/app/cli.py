@@ -354,6 +354,7 @@ def bench(
         "calibration",
         "quirks",
         "search",
+        "panoramas",
         "pursuit",
         "patrol",
         "speed",

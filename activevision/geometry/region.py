@@ -45,7 +45,7 @@ class Region:
         return min(filter(None, layouts), key=len)
 
     def _layout(self, lens: Lens, rows: int) -> list[tuple[float, float]] | None:
-        """Lines of equal tilt bend across a picture, so each row's cells are narrowed until they fit."""
+        """Lines of equal tilt bend across a picture, so cells are centred, and narrowed until they fit."""
         tiles: list[tuple[float, float]] = []
         (left, right), height_rad = self.pan_rad, (self.tilt_rad[1] - self.tilt_rad[0]) / rows
         fewest = max(math.ceil((right - left) / lens.hfov_rad / 8), 1)
@@ -54,7 +54,9 @@ class Region:
             for columns in range(fewest, 24 * fewest):
                 width_rad = (right - left) / columns
                 cell = direction(_GRID[0] * width_rad, tilt_rad + _GRID[1] * height_rad)
-                offsets_px = lens.project(cell @ mount_from_camera(0, tilt_rad)) - lens.centre_px
+                down_px = lens.project(cell @ mount_from_camera(0, tilt_rad))[..., 1] - lens.centre_px[1]
+                aim_rad = tilt_rad - float(down_px.min() + down_px.max()) / 2 / lens.focal_px
+                offsets_px = lens.project(cell @ mount_from_camera(0, aim_rad)) - lens.centre_px
                 if (
                     np.abs(offsets_px) <= lens.centre_px * (1 - OVERLAP * np.array([columns > 1, rows > 1]))
                 ).all():
@@ -62,7 +64,7 @@ class Region:
             else:
                 return None
             tiles += [
-                (left + (column + 0.5) * width_rad, tilt_rad)
+                (left + (column + 0.5) * width_rad, aim_rad)
                 for column in range(columns)[:: -1 if row % 2 else 1]
             ]
         return tiles

@@ -3,6 +3,7 @@
 import atexit
 import math
 import threading
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol, Self, TypeVar
@@ -45,6 +46,14 @@ async def compute_inline(work: Callable[[], T], cost_s: float) -> T:
     return work()
 
 
+async def compute_measured(work: Callable[[], T], cost_s: float) -> T:
+    """For benchmarks in virtual time: work is charged what it takes here. The simulator's own is free."""
+    started_s = time.perf_counter()
+    result = work()
+    await trio.sleep(time.perf_counter() - started_s if cost_s else 0)
+    return result
+
+
 class Pace:
     """`async for _ in Pace(rate_hz)` loops no faster than that. Lost time is not made up."""
 
@@ -72,13 +81,15 @@ def _seeded_scheduler(seed: int) -> Iterator[None]:
         scheduler._r.seed()
 
 
-def run(main: Callable[[Compute], Awaitable[T]], virtual_seed: int | None = None) -> T:
+def run(
+    main: Callable[[Compute], Awaitable[T]], virtual_seed: int | None = None, inline: Compute = compute_inline
+) -> T:
     """Run in real time, or with a seed in virtual time. Of several errors, the first is raised bare."""
     try:
         if virtual_seed is None:
             return trio.run(main, compute_in_thread)
         with _seeded_scheduler(virtual_seed):
-            return trio.run(main, compute_inline, clock=trio.testing.MockClock(autojump_threshold=0))
+            return trio.run(main, inline, clock=trio.testing.MockClock(autojump_threshold=0))
     except BaseExceptionGroup as group:
         raise first_error(group) from None
 

@@ -13,6 +13,7 @@ from activevision.geometry.view import View
 from activevision.recognition.detection import Detection, Target
 
 GLIDE_S = 0.5
+USUAL_RANGE_M = 3.2  # for other cameras, when only one camera's direction is known
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,6 +42,10 @@ class CameraSpec:
     def reachable(self, pose: Pose) -> Pose:
         hfov_rad = min(max(pose.hfov_rad, self.narrowest_rad), self.widest_rad)
         return Pose(*self.reach.nearest(pose.pan_rad, pose.tilt_rad), hfov_rad)
+
+    def towards(self, point_m: Array, hfov_rad: float) -> Pose:
+        """As nearly as it can."""
+        return self.reachable(Pose(*self.mount.aim(point_m - self.mount.position_m), hfov_rad))
 
 
 class Camera(Protocol):

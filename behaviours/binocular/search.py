@@ -12,7 +12,7 @@ from activevision.arrays import Array
 from activevision.behaviours.binocular.attention import attend
 from activevision.behaviours.binocular.fixation import SEGMENTATION_COST_S, fixate, foveal_view, segmented
 from activevision.behaviours.binocular.recognition import judge_fovea
-from activevision.behaviours.findings import Attended, Candidate, Fixated, Surveyed
+from activevision.behaviours.findings import PEAK_LOG_ODDS, Attended, Candidate, Fixated, Surveyed
 from activevision.behaviours.ledger import Ledger
 from activevision.behaviours.saccade import move
 from activevision.behaviours.sensing import close_to
@@ -28,7 +28,6 @@ from activevision.vision.pictures import shrunk
 
 MOST_FIXATIONS = 5  # as in the paper; a search for all counts only those that find nothing
 PEAK_NOISE = 0.2  # of the largest peak: lets a half-hidden target win eventually
-PEAK_LOG_ODDS = -6.0  # what a peak alone says
 URGENT_LOG_ODDS = 0.0  # a candidate this likely is fixated before the rest of the region is seen
 INHIBITED = 0.5  # of the target's length
 GLANCE_PX = 320

@@ -6,23 +6,29 @@ import numpy as np
 from scipy.special import expit
 
 from activevision.arrays import Array
-from activevision.behaviours.findings import Candidate, Recognised, Verdict
+from activevision.behaviours.findings import PEAK_LOG_ODDS, Candidate, Recognised, Verdict
 from activevision.behaviours.ledger import Ledger, posterior
 from activevision.behaviours.recognition import FAINTEST_LOG_ODDS
 from activevision.behaviours.zoom.belief import RANGES_M, Belief, Grid
 from activevision.geometry.view import View
-from activevision.recognition.detection import Detection
+from activevision.recognition.detection import Detection, Target
 from activevision.recognition.fusion import suppress
 from activevision.recognition.sighting import Hypothesis, Place, Shot, Sighting
 from activevision.vision.saliency import peaks, saliency
 
 WORTH_A_LOOK_LOG_ODDS, WORTH_REPORTING_LOG_ODDS = -6.5, -3.0
 SALIENCY_LOG_ODDS = 0.5  # what a fully salient place adds to a candidate
-PEAK_LOG_ODDS = -6.0  # of the best blob of the right hue and size, which the recogniser passed over
-PRESENT_ODDS = 2.0  # people mostly ask for things that are there
 FAINT_SHARE = 0.5  # the low probabilities of wide views run too high
 FINER = 1.7  # a view this much finer than the one that proposed a candidate overrules it
 NEW_WEIGHT = 0.75
+
+
+def _usual_px(target: Target, shot: Shot) -> float:
+    return float(target.size_m / RANGES_M.mean() * shot.view.lens.focal_px)
+
+
+def salience(target: Target, shot: Shot) -> Array:
+    return saliency(shot.bgr, target.hues, _usual_px(target, shot))
 
 
 class Agenda:
@@ -33,8 +39,8 @@ class Agenda:
 
     @property
     def _allowance(self) -> float:
-        """How much of the chance of a target that is there may be left when the search says "absent"."""
-        return (1 - self.ledger.confidence) / self.ledger.confidence / PRESENT_ODDS
+        """How much of the chance of a target that is there may be left when the search ends."""
+        return (1 - self.ledger.confidence) / self.ledger.confidence / self.ledger.doubt
 
     @property
     def may_hide(self) -> bool:
@@ -44,7 +50,8 @@ class Agenda:
     @property
     def settled(self) -> bool:
         left = self.belief.residual + FAINT_SHARE * sum(c.hypothesis.probability for c in self.candidates)
-        return self.ledger.satisfied or (not len(self.belief.unseen) and left < self._allowance)
+        may_answer = self.ledger.doubt < 1 or not len(self.belief.unseen)  # "absent" needs the whole region
+        return self.ledger.satisfied or (may_answer and left < self._allowance)
 
     def add(self, candidates: list[Candidate], least_log_odds: float = WORTH_A_LOOK_LOG_ODDS) -> None:
         """Also drops those that have been inhibited since the last call."""
@@ -81,12 +88,6 @@ class Agenda:
                 found.append(candidate)
         return found
 
-    def salience(self, shot: Shot) -> Array:
-        return saliency(shot.bgr, self.target.hues, self._usual_px(shot))
-
-    def _usual_px(self, shot: Shot) -> float:
-        return float(self.target.size_m / RANGES_M.mean() * shot.view.lens.focal_px)
-
     def take_in(
         self, seen: Recognised, salient: Array, overruled: list[Candidate], first_pass: bool
     ) -> list[Verdict]:
@@ -111,7 +112,7 @@ class Agenda:
         for pixel, _ in peaks(
             salient, shot.view.lens.width_px, self.target.hues is not None and not overruled
         ):
-            blob = Sighting(shot, Detection.around(pixel, self._usual_px(shot), PEAK_LOG_ODDS))
+            blob = Sighting(shot, Detection.around(pixel, _usual_px(self.target, shot), PEAK_LOG_ODDS))
             fresh.append(Candidate(Hypothesis((blob,), PEAK_LOG_ODDS), "saliency"))
         # Every closer view turns up faint look-alikes of its own, and chasing those would never end.
         self.add(fresh, WORTH_A_LOOK_LOG_ODDS if first_pass else WORTH_REPORTING_LOG_ODDS)

@@ -9,18 +9,21 @@ import numpy as np
 
 from activevision.arrays import Array, Image
 from activevision.geometry.frames import Mount, direction
+from activevision.geometry.lens import Lens
 from activevision.geometry.region import Region
 from activevision.geometry.view import View
 from activevision.recognition.detection import Target
+from activevision.runtime.protocols import USUAL_RANGE_M
 from activevision.vision.pictures import shrunk
 from activevision.vision.privacy import within
 
-RANGES_M = np.array([2.0, 3.2, 5.0])  # equally likely
+RANGES_M = np.array([2.0, USUAL_RANGE_M, 5.0])  # equally likely
 MIDDLE = 1
 CELL_RAD, MOST_CELLS = math.radians(1.0), 12_000
 USEFUL_WIDTH_PX = 1024  # recognisers shrink wider pictures
-# How much likelier than average a place of this `local_contrast` is to hold a thing; from tuning rooms.
-CONTRASTS, LIKELIHOODS = (20, 33, 50, 70), (0.08, 0.3, 1.0, 2.0)
+EDGE_LENGTHS = 0.25  # a thing whose middle is nearer than this to a picture's edge is not recognised
+# A place is likelier than average to hold a thing by these powers of its contrasts; from tuning rooms.
+USUAL_CONTRASTS, POWERS, LIKELIHOODS = np.array([52, 31]), np.array([1.3, 0.7]), (0.005, 4)
 HABIT, HABIT_RAD = 1.0, math.radians(3)  # the extra weight on where a thing was last found
 
 
@@ -47,11 +50,37 @@ class Grid:
                 for (low, high), n in zip(spans, counts, strict=True)
             )
         )
+        self.region, self.shape, self.angles_rad = region, pans.shape, (pans, tilts)
+        self._steps_rad = extents / counts
         self.mount, self.rays = mount, direction(pans.ravel(), tilts.ravel()) @ mount.world_from_mount.T
         self.areas = np.tile(np.cos(tilts.ravel()), len(RANGES_M))
         self.points_m = (mount.position_m + RANGES_M[:, None, None] * self.rays).reshape(-1, 3)
         self.forbidden = within(no_look, mount, self.points_m)
         self.middle = slice(MIDDLE * len(self.rays), (MIDDLE + 1) * len(self.rays))
+
+    def cell(self, point_m: Array) -> int:
+        return int(np.argmax(self.rays @ (point_m - self.mount.position_m)))
+
+    def _reach(self, across_rad: float, up_rad: float) -> tuple[Array, int]:
+        """In columns, for each row, and in rows."""
+        columns = across_rad / self._steps_rad[0] / np.cos(self.angles_rad[1][:, :1]).clip(0.3)
+        return (columns - 0.3).clip(0, self.shape[1]).astype(int), int(
+            max(up_rad / self._steps_rad[1] - 0.3, 0)
+        )
+
+    def window(self, cell: int, across_rad: float, up_rad: float) -> Array:
+        """The directions that lie no further than this from one."""
+        (row, column), (across, up) = divmod(cell, self.shape[1]), self._reach(across_rad, up_rad)
+        rows, columns = np.indices(self.shape, sparse=True)
+        return (abs(rows - row) <= up) & (abs(columns - column) <= across[row])
+
+    def window_sums(self, values: Array, across_rad: float, up_rad: float) -> Array:
+        """The sum of `values` over the `window` of every direction."""
+        sums, (across, up) = cv2.integral(values), self._reach(across_rad, up_rad)
+        rows, columns = np.indices(self.shape, sparse=True)
+        top, bottom = (rows - up).clip(0), (rows + up + 1).clip(0, self.shape[0])
+        left, right = (columns - across).clip(0), (columns + across + 1).clip(0, self.shape[1])
+        return sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
 
     def footprint(self, view: View, margin_m: float = 0.0) -> Footprint:
         """A thing `margin_m` from a point must be in the picture too."""
@@ -76,6 +105,11 @@ def miss_rate(target: Target, px_per_m: Array | float) -> Array:
     return np.asarray(1 / (1 + (target.size_m * px_per_m / target.legible_px) ** 3))
 
 
+def miss_at(lens: Lens, target: Target) -> Array:
+    """At each of the ranges."""
+    return miss_rate(target, lens.resized(min(lens.width_px, USEFUL_WIDTH_PX)).focal_px / RANGES_M)
+
+
 class Belief:
     """A second look no finer than the first finds nothing new, so only the best one counts."""
 
@@ -93,7 +127,12 @@ class Belief:
     @property
     def residual(self) -> float:
         """The chance that a target which is there has not been proposed."""
-        return float(self._prior @ self._missed)
+        return float(self._prior @ self._missed) / self._total
+
+    @property
+    def _total(self) -> float:
+        """A bare room is unlikely to hold it anywhere."""
+        return max(float(self._prior.sum()), 0.25)
 
     @property
     def unseen(self) -> Array:
@@ -102,22 +141,28 @@ class Belief:
 
     def gain(self, footprint: Footprint) -> float:
         better = self._missed[footprint.indices] - miss_rate(self._target, footprint.px_per_m)
-        return float(self._prior[footprint.indices] @ np.maximum(better, 0))
+        return float(self._prior[footprint.indices] @ np.maximum(better, 0)) / self._total
 
-    def note(self, footprint: Footprint, contrast: Array) -> None:
+    def gains(self, lens: Lens) -> Array:
+        """For each direction, from a view of it through this lens."""
+        better = self._missed - miss_at(lens, self._target).repeat(len(self._grid.rays))
+        return (self._prior * better.clip(0)).reshape(-1, *self._grid.shape).sum(0) / self._total
+
+    def note(self, footprint: Footprint, likelihoods: Array) -> None:
         """The first sight of a place also tells whether anything lies there, or it is bare floor or wall."""
         indices, first = footprint.indices, ~self.seen[footprint.indices]
-        self._prior[indices[first]] *= np.interp(contrast[first], CONTRASTS, LIKELIHOODS)
+        self._prior[indices[first]] *= likelihoods[first]
         self._missed[indices] = np.minimum(self._missed[indices], miss_rate(self._target, footprint.px_per_m))
         self.seen[indices] = True
 
 
-def local_contrast(bgr: Image, footprint: Footprint) -> Array:
-    """The most that any spot near each point differs in colour from its surroundings."""
+def thing_likelihoods(bgr: Image, footprint: Footprint) -> Array:
+    """From the most that a spot near each point differs from its surroundings: in all, and in hue alone."""
     lab = cv2.cvtColor(shrunk(bgr, 320), cv2.COLOR_BGR2Lab)
     differences = cv2.GaussianBlur(lab, (0, 0), 1.2).astype(np.float32) - cv2.medianBlur(lab, 21)
-    contrast = cv2.dilate(
-        np.linalg.norm(differences * np.array([1, 2.5, 2.5], np.float32), axis=2), np.ones((9, 9))
-    )
-    x, y = (footprint.pixels * len(lab) / len(bgr)).astype(int).clip(0, np.array(contrast.shape[::-1]) - 1).T
-    return contrast[y, x]
+    squares = cv2.transform(differences**2, np.array([[1, 6.25, 6.25], [0, 6.25, 6.25]]))
+    x, y = (footprint.pixels * len(lab) / len(bgr)).astype(int).clip(0, np.array(lab.shape[1::-1]) - 1).T
+    contrasts = np.sqrt(cv2.dilate(squares, np.ones((9, 9)))[y, x]) + np.array(
+        [0, 4]
+    )  # a black tool is a thing too
+    return np.clip(((contrasts / USUAL_CONTRASTS) ** POWERS).prod(1), *LIKELIHOODS)

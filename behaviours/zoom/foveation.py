@@ -10,7 +10,7 @@ from activevision.behaviours.findings import Candidate, CloseLook, Verdict
 from activevision.behaviours.ledger import Ledger
 from activevision.behaviours.saccade import saccade
 from activevision.behaviours.zoom.aiming import POINTING_RAD, Aim, aim_at
-from activevision.behaviours.zoom.examination import HOPELESS_LOG_ODDS, Examination
+from activevision.behaviours.zoom.examination import Examination
 from activevision.geometry.frames import angle_between
 from activevision.recognition.sighting import Hypothesis
 from activevision.runtime.messages import Frame
@@ -19,6 +19,7 @@ from activevision.runtime.system import System
 from activevision.vision.registration import pointing_error
 
 FILLS = (0.55, 0.66, 0.78)  # of the picture, at each look; another zoom gives a second opinion
+UNSURE = (1, 0.5, 0)  # after each look: within this share of the way to sure, another is worth its move
 MOST_SACCADES = 3  # for one look
 REGISTRATION_COST_S = 0.005
 
@@ -26,7 +27,7 @@ REGISTRATION_COST_S = 0.005
 async def examine(system: System, ledger: Ledger, candidate: Candidate) -> tuple[Verdict, list[Hypothesis]]:
     """The verdict, and whatever else the close-ups showed. Call this while holding the gaze."""
     examination, slack_rad = Examination(candidate, ledger.target), 0.0
-    for fill in FILLS:
+    for fill, unsure in zip(FILLS, UNSURE, strict=True):
         frames, aims, slack_rad = await _fixate(
             system, examination.current, ledger.target.size_m, fill, slack_rad
         )
@@ -34,11 +35,11 @@ async def examine(system: System, ledger: Ledger, candidate: Candidate) -> tuple
         match = examination.weigh(look, await ledger.recognition.ask(look.shots, look.lengths_px))
         if (
             match is None
-            or examination.log_odds < HOPELESS_LOG_ODDS
+            or examination.log_odds < -ledger.sure_log_odds * unsure
             or not any(camera.steerable for camera in cameras)
         ):
             break
-        if examination.log_odds > ledger.sure_log_odds and _well_framed(match, cameras):
+        if examination.log_odds > ledger.sure_log_odds * unsure and _well_framed(match, cameras):
             break
     return examination.verdict(), examination.bystanders
 

@@ -13,16 +13,18 @@ from activevision.arrays import Array
 from activevision.behaviours.findings import Candidate, Surveyed
 from activevision.behaviours.ledger import Ledger
 from activevision.behaviours.saccade import saccade
-from activevision.behaviours.zoom.agenda import Agenda
-from activevision.behaviours.zoom.belief import Footprint, Grid, local_contrast
+from activevision.behaviours.zoom.agenda import Agenda, salience
+from activevision.behaviours.zoom.belief import EDGE_LENGTHS, Footprint, Grid, thing_likelihoods
 from activevision.behaviours.zoom.foveation import examine
-from activevision.behaviours.zoom.planner import Cover, Examine, Planner
+from activevision.behaviours.zoom.looks import Costs, Cover, Examine
+from activevision.behaviours.zoom.planner import Planner
 from activevision.errors import DeviceError
 from activevision.runtime.messages import Frame
 from activevision.runtime.system import System
 
 PATIENCE_S, WAIT_S = 30.0, 0.25  # for a lost or borrowed camera, since the last look that worked
 BYSTANDER_LOG_ODDS = -1.0  # something else in a close-up that earns a look of its own
+DECISIVE_GAIN = 0.04  # the head waits for the answer to a view that is this likely to end the search
 PLANNING_COST_S, SALIENCY_COST_S = 0.005, 0.01
 HABIT_FIELDS = 5  # the first look at where a thing last was is this many of its lengths wide
 
@@ -31,27 +33,31 @@ HABIT_FIELDS = 5  # the first look at where a thing last was is this many of its
 class _View:
     frames: list[Frame]
     overruled: dict[Agenda, list[Candidate]]
+    closer: bool
 
 
 class ZoomSearch:
     def __init__(self, system: System, ledgers: Sequence[Ledger], most_saccades: int | None) -> None:
-        self._system, self._region, self._priority = system, ledgers[0].region, ledgers[0].priority
+        self._system, self._priority = system, ledgers[0].priority
         self._last_saccade = system.saccades + (most_saccades or math.inf)
-        self._grid = Grid(self._region, system.eyes[0].spec.mount, system.no_look.zones)
+        self._grid = Grid(ledgers[0].region, system.eyes[0].spec.mount, system.no_look.zones)
         self._agendas = [
             Agenda(ledger, self._grid, system.last_found_m.get(ledger.target.name)) for ledger in ledgers
         ]
         self._thinking, self._views_done = trio.Lock(), 0
+        self._closer = self._decisive = False  # of the last view
 
     def _make_planner(self) -> Planner:
         thought_s = sum(agenda.ledger.recognition.recogniser.cost_s for agenda in self._agendas)
         planner = Planner(
-            [eye.spec for eye in self._system.eyes], self._region, self._agendas, self._grid, thought_s
+            Costs({eye.spec.name: eye.spec for eye in self._system.eyes}, thought_s),
+            self._agendas,
+            self._grid,
         )
         for agenda in self._agendas:
             if (point_m := self._system.last_found_m.get(agenda.target.name)) is not None:
                 range_m = float(np.linalg.norm(ray := point_m - self._grid.mount.position_m))
-                planner.offer(ray / range_m, HABIT_FIELDS * agenda.target.size_m / range_m)
+                planner.first_pass.offer(ray / range_m, HABIT_FIELDS * agenda.target.size_m / range_m)
         return planner
 
     async def run(self) -> None:
@@ -69,6 +75,9 @@ class ZoomSearch:
         """Returns why it had to stop, if it was not for want of anything to look at."""
         system, worked_at_s = self._system, trio.current_time()
         while True:
+            if self._decisive:
+                async with self._thinking:
+                    pass
             thinking = self._thinking.locked()
             done = all(agenda.settled for agenda in self._agendas) or system.saccades >= self._last_saccade
             here = {eye.spec.name: eye.history[-1].pose for eye in system.eyes if eye.usable and eye.history}
@@ -77,7 +86,7 @@ class ZoomSearch:
                 if done or not here
                 else await system.compute(partial(planner.plan, here), PLANNING_COST_S)
             )
-            if thinking and not (isinstance(look, Cover) and look.overlaps):
+            if thinking and not (isinstance(look, Cover) and (self._closer or not look.closer)):
                 async with self._thinking:
                     continue
             if done:
@@ -109,26 +118,28 @@ class ZoomSearch:
             raise
         if lease.preempted:
             return  # nothing was noted, so the planner offers it again
-        contrasts = await self._system.compute(partial(self._contrasts, frames), PLANNING_COST_S)
+        footprints = await self._system.compute(partial(self._footprints, frames, cover), PLANNING_COST_S)
         async with self._thinking:  # the last view must have had its say
             pass
         planner.taken(cover, [frame.camera.name for frame in frames])
         overruled = {}
         for agenda in (agenda for agenda in self._agendas if not agenda.settled):
-            for footprint, contrast in contrasts:
-                agenda.belief.note(footprint, contrast)
+            for footprint, likelihoods in footprints:
+                agenda.belief.note(footprint, likelihoods)
             overruled[agenda] = list(
                 dict.fromkeys(
                     c for frame in frames for c in agenda.overruled_by(frame.camera.name, frame.view)
                 )
             )
             agenda.remove(overruled[agenda])
-        await nursery.start(self._think, _View(frames, overruled), planner.first_pass)
+        self._closer, self._decisive = cover.closer, cover.closer and cover.gain > DECISIVE_GAIN
+        await nursery.start(self._think, _View(frames, overruled, cover.closer), planner.first_pass.views)
 
-    def _contrasts(self, frames: Sequence[Frame]) -> list[tuple[Footprint, Array]]:
-        footprints = [self._grid.footprint(frame.view) for frame in frames]
+    def _footprints(self, frames: Sequence[Frame], cover: Cover) -> list[tuple[Footprint, Array]]:
+        margin_m = cover.closer * EDGE_LENGTHS * min(agenda.target.size_m for agenda in self._agendas)
+        footprints = [self._grid.footprint(frame.view, margin_m) for frame in frames]
         return [
-            (each, local_contrast(frame.bgr, each)) for frame, each in zip(frames, footprints, strict=True)
+            (each, thing_likelihoods(frame.bgr, each)) for frame, each in zip(frames, footprints, strict=True)
         ]
 
     async def _think(
@@ -140,8 +151,10 @@ class ZoomSearch:
             self._system.tallies["wide views"] += 1
             for agenda, overruled in view.overruled.items():
                 seen = await agenda.ledger.recognition.ask([frame.shot for frame in view.frames])
-                salient = await self._system.compute(partial(agenda.salience, seen.shots[0]), SALIENCY_COST_S)
-                verdicts = agenda.take_in(seen, salient, overruled, self._views_done <= total)
+                salient = await self._system.compute(
+                    partial(salience, agenda.target, seen.shots[0]), SALIENCY_COST_S
+                )
+                verdicts = agenda.take_in(seen, salient, overruled, not view.closer)
                 await agenda.ledger.events.publish(
                     Surveyed(agenda.target, seen, salient, self._views_done, total)
                 )

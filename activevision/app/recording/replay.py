@@ -26,14 +26,21 @@ from activevision.app.recording.codec import (
 )
 from activevision.arrays import Array
 from activevision.behaviours.binocular.recognition import judge_fovea
-from activevision.behaviours.findings import Candidate, Event, SearchResult, Surveyed, Verdict, conclude
+from activevision.behaviours.findings import (
+    PEAK_LOG_ODDS,
+    Candidate,
+    Event,
+    SearchResult,
+    Surveyed,
+    Verdict,
+    conclude,
+)
 from activevision.behaviours.recognition import recognise
-from activevision.behaviours.zoom.agenda import PEAK_LOG_ODDS
+from activevision.behaviours.zoom.agenda import salience
 from activevision.behaviours.zoom.examination import Examination
 from activevision.errors import InputError
 from activevision.recognition.sighting import Hypothesis, Place, Shot
 from activevision.runtime.protocols import Recogniser
-from activevision.vision.saliency import saliency
 
 LARGEST_RECORD_BYTES = 200_000_000
 KEPT_TOPICS = ("/run", "/looks/", "/search/")
@@ -112,11 +119,7 @@ class Replay:
         recogniser = self._recogniser_for(message["target"])
         seen = recognise(recogniser, [self._shots[number] for number in message["shots"]])
         self._searches[message["target"]].proposed += seen.hypotheses
-        salient = saliency(
-            seen.shots[0].bgr,
-            recogniser.target.hues,
-            recogniser.target.size_m / 3.4 * seen.shots[0].view.lens.focal_px,
-        )
+        salient = salience(recogniser.target, seen.shots[0])
         return Surveyed(recogniser.target, seen, salient, message["done"], message["total"])
 
     def _same_recogniser(self, target: str) -> bool:

@@ -35,6 +35,7 @@ class Scores:
     outline: Outline
     size_px: float
     frame_px: Array | None
+    mask: Array
 
 
 @once_a_picture
@@ -72,7 +73,11 @@ class ExemplarRecogniser:
 
     def judge(self, bgr: Image, mask: Array, m_per_px: float) -> Detection:
         """Whether a segment, whose scale is known, is the object."""
-        return _detection(self.segment_scores(bgr, mask, m_per_px), SEGMENTED)
+        scores = self.segment_scores(bgr, mask, m_per_px)
+        return _detection(scores, self.log_odds(bgr, scores, SEGMENTED))
+
+    def log_odds(self, bgr: Image, scores: Scores, svm: Svm) -> float:
+        return svm.log_odds(scores.sift, scores.colour)
 
     def segment_scores(self, bgr: Image, mask: Array, m_per_px: float) -> Scores:
         left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
@@ -92,7 +97,7 @@ class ExemplarRecogniser:
         small = shrunk(bgr, PICTURE_PX)
         scale = bgr.shape[1] / small.shape[1]
         found = [
-            _detection(scores, UNSEGMENTED, scale)
+            _detection(scores, self.log_odds(small, scores, UNSEGMENTED), scale)
             for scores in self.picture_scores(small, lengths_px and lengths_px[1] / scale)
         ]
         kept: list[Detection] = []
@@ -167,13 +172,15 @@ class ExemplarRecogniser:
         # A blob may be only a part of the object, so its shortfall says less than a segment's.
         sift = math.log1p(matched / 2) - (0.5 if math.isfinite(m_per_px) else 0.17) * math.log1p(expected / 2)
         frame_px = placement.carry(self.views[view].frame_px) if placement else None
-        return Scores(sift, max(float(by_view.max()), -1), outline, self._sizes_px[view] * scale, frame_px)
+        return Scores(
+            sift, max(float(by_view.max()), -1), outline, self._sizes_px[view] * scale, frame_px, mask
+        )
 
 
-def _detection(scores: Scores, svm: Svm, scale: float = 1.0) -> Detection:
+def _detection(scores: Scores, log_odds: float, scale: float = 1.0) -> Detection:
     box_px = scores.outline.box_px * scale
     return Detection(
-        svm.log_odds(scores.sift, scores.colour),
+        log_odds,
         box_px,
         (box_px[:2] + box_px[2:] - 1) / 2,
         float(scores.size_px * scale),

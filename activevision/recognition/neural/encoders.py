@@ -54,18 +54,21 @@ class Encoder:
         config = getattr(self._model.config, "vision_config", self._model.config)
         self._patch_px = getattr(config, "patch_size", 1)
         self._fixed_px = None if resizes or not self.reads else getattr(config, "image_size", 224)
+        if blocks := getattr(getattr(self._model, "vision_model", self._model), "encoder", None):
+            hub.quicken(blocks, lambda bgr: self.crops(bgr, np.array([[30.0, 60, 200, 170]]), 160))
 
     @property
     def sharpness(self) -> float:
         """From cosines to logits."""
         return float(self._model.logit_scale.detach().exp())
 
-    @torch.inference_mode()
     def crops(self, bgr: Image, boxes_px: Array, side_px: int) -> Array:
         """Small crops are quicker, where the model takes them."""
-        crops = square_crops(
-            bgr, boxes_px, self._fixed_px or round(side_px / self._patch_px) * self._patch_px
-        )
+        side_px = self._fixed_px or round(side_px / self._patch_px) * self._patch_px
+        return self.pictures(square_crops(bgr, boxes_px, side_px))
+
+    @torch.inference_mode()
+    def pictures(self, crops: Array) -> Array:
         batches = (
             hub.pixel_values(crops[at : at + BATCH], self._processor) for at in range(0, len(crops), BATCH)
         )

@@ -2,6 +2,7 @@
 
 import sys
 import timeit
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,9 @@ import numpy as np
 import torch
 import transformers
 
-from activevision.arrays import Array
+from activevision.arrays import Array, Image
 from activevision.errors import InputError
+from activevision.recognition.neural import integers
 
 _NEEDED = ["*.json", "*.safetensors", "*.txt", "*.model"]  # never a pickle
 
@@ -74,12 +76,19 @@ def load_model(kind: Any, name: str) -> Any:
     return load(kind, name, use_safetensors=True, dtype=dtype).to(device).eval()
 
 
+def quicken(blocks: Any, see: Callable[[Image], object]) -> None:
+    """Where there is neither a GPU nor bfloat16."""
+    if placement() == (torch.device("cpu"), torch.float32) and integers.available():
+        integers.quantise(blocks, see)
+
+
 def pixel_values(bgr: Array, processor: Any) -> torch.Tensor:
     """Pictures (n, height, width, 3), normalised as the model's processor would, without its resizing."""
-    rgb = (bgr[..., ::-1] / np.float32(255) - np.float32(processor.image_mean)) / np.float32(
-        processor.image_std
+    mean, spread = (
+        255 * torch.tensor(each)[:, None, None] for each in (processor.image_mean, processor.image_std)
     )
-    return torch.from_numpy(rgb).permute(0, 3, 1, 2).to(*placement())
+    rgb = torch.from_numpy(bgr).permute(0, 3, 1, 2)[:, [2, 1, 0]].contiguous().float()
+    return rgb.sub_(mean).div_(spread).to(*placement())
 
 
 def unit_vectors(output: Any) -> Array:

@@ -59,6 +59,7 @@ class OwlVit:
         self._side_px = model.config.vision_config.patch_size
         self._query = cache(self._read)
         self._seen = once_a_picture(self._features)
+        hub.quicken(model.owlvit.vision_model.encoder, lambda bgr: self._features(bgr, 81, 81))
 
     @torch.inference_mode()
     def _read(self, phrase: str) -> torch.Tensor:
@@ -102,7 +103,6 @@ def busyness(bgr: Image, rows: int, columns: int) -> Array:
     return cv2.dilate(corners, np.ones((3, 3))).reshape(rows, 8, columns, 8).max((1, 3)).ravel()
 
 
-@cache
 def stock_detector(name: str) -> AnyDetector:
     return AnyDetector(
         hub.load_model(transformers.AutoModelForZeroShotObjectDetection, name),

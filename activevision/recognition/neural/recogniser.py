@@ -1,32 +1,41 @@
-"""Proposes with every source there is, and verifies each proposal against rival words."""
+"""Proposes with every source there is, and verifies the best proposals against rival words."""
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from activevision.arrays import Image
+from activevision.arrays import Array, Image
 from activevision.recognition.boosted.detector import BoostedDetector
-from activevision.recognition.detection import Detection, Target, covered, overlap
+from activevision.recognition.detection import Detection, Target, covered, overlap, overlaps
 from activevision.recognition.neural.encoders import Encoder
-from activevision.recognition.neural.proposer import Proposer
+from activevision.recognition.neural.proposer import Proposals, Proposer
 from activevision.recognition.neural.rivals import contest
 
-WIDE_PATCHES, CLOSE_PATCHES = (432, 190), (108, 108)  # into which a picture is cut; and how many are kept
-PROPOSED, VERIFIED, VERIFIED_CLOSE, VERIFIED_WIDE = 10, 4, 2, 2
-# The verifier tells nothing from a smaller box, or from a smaller crop.
-VERIFIABLE_PX, SMALLEST_CROP_PX, LARGEST_CROP_PX = 70, 160, 224
-UNDETECTED_LOG_ODDS, HOPELESS_LOG_ODDS, LEGIBLE_PX = -6.0, -8.0, 40.0
+CROP_PX, VERIFIABLE_PX = 160, 16  # smaller crops cost much accuracy; small things, enlarged, little
+PROPOSED, LEAST_LOGIT = 12, -5.5
+UNDETECTED_LOG_ODDS, UNPROPOSED_LOGIT = -7.0, -8.0
 
-# Fitted on tuning rooms; docs/neural.md has the method. The weights are of the margin over the rivals,
-# the trained detector's log-odds, and 1; and, for a box that is not verified, of the proposer's logit and 1.
-ALONE, WITH_TRAINED, UNVERIFIED = np.array([0.95, 0, 0.4]), np.array([0.45, 0.38, 1.1]), np.array([0.6, -0.8])
+# Fitted on tuning pictures; docs/neural.md has the method. The weights are of the margin over the rivals,
+# the trained detector's log-odds, the proposer's logit, and 1: for things in a room, then for portraits.
+ALONE = np.array([[1.15, 0, 0.15, 0.4], [0.58, 0, 1.46, 1.9]])
+WITH_TRAINED = np.array([[0.75, 0.5, 0, 1.0], [0.48, 0.3, 1.45, 1.97]])
+PORTRAIT_SHARES = (0.1, 0.25)  # of a still's longer side: from a thing in a room, to a portrait
+UNVERIFIED = np.array([0.3, -0.7, -2.7])  # of the proposer's logit, the log of the rank, and 1
 
 
-@dataclass(frozen=True, eq=False)
-class _Proposal:
-    detection: Detection  # with the log-odds that it has until it is verified
-    trained_log_odds: float = UNDETECTED_LOG_ODDS
+@dataclass(frozen=True)
+class _Effort:
+    patches: int  # into which the proposer cuts a picture
+    kept: int  # the busiest of them, which it looks at
+    verified: int  # from the proposer
+    verified_trained: int
+
+
+GLANCE, VIEW = _Effort(432, 190, 2, 3), _Effort(432, 190, 6, 3)
+CLOSE_UP, STILL = _Effort(108, 108, 2, 2), _Effort(432, 432, 5, 3)
+_NOTHING = Proposals(np.zeros((0, 4)), np.zeros(0))
 
 
 class NeuralRecogniser:
@@ -35,88 +44,106 @@ class NeuralRecogniser:
     ) -> None:
         self._proposer, self._verifier, self._trained = proposer, verifier, trained
         self._contest = contest(verifier, target_name)
-        self.name = "boosted+neural" if trained else "neural"
-        self.cost_s = 0.3 if trained else 0.6
-        spread = 0.5 if self._contest.known_size else 0.9
+        self.name, self.cost_s = ("boosted+neural", 0.35) if trained else ("neural", 0.6)
+        size_m = self._contest.size_m
         self.target = (
             trained.target
             if trained
-            else Target(target_name, self._contest.size_m, size_spread=spread, legible_px=LEGIBLE_PX)
-        )
-
-    def detect(self, bgr: Image, lengths_px: tuple[float, float] | None = None) -> list[Detection]:
-        if lengths_px is None or lengths_px[1] < max(bgr.shape) / 3:
-            return self._verified(
-                bgr, self._detected(bgr, lengths_px) + self._proposed(bgr, lengths_px, WIDE_PATCHES), VERIFIED
+            else Target(
+                target_name,
+                size_m,
+                size_spread=0.5 if self._contest.known_size else 0.9,
+                legible_px=min(70 * math.sqrt(size_m), 45),  # small things are seldom thin as well
             )
-        return self._verified(
-            bgr,
-            self._detected(bgr, lengths_px) or self._proposed(bgr, lengths_px, CLOSE_PATCHES),
-            VERIFIED_CLOSE,
         )
 
     def glance(self, bgr: Image) -> list[Detection]:
-        """In a wide view a trained detector alone proposes better, and a close-up will follow."""
-        if self._trained:
-            return self._trained.detect(bgr)
-        return self._verified(bgr, self._proposed(bgr, None, WIDE_PATCHES), VERIFIED_WIDE)
+        return self._search(bgr, None, GLANCE)
 
-    def _detected(self, bgr: Image, lengths_px: tuple[float, float] | None) -> list[_Proposal]:
-        found = self._trained.detect(bgr, lengths_px) if self._trained else []
-        return [
-            _Proposal(each, max(each.log_odds, UNDETECTED_LOG_ODDS))
-            for each in found
-            if each.log_odds > HOPELESS_LOG_ODDS
-        ]
+    def detect(self, bgr: Image, lengths_px: tuple[float, float] | None = None) -> list[Detection]:
+        if lengths_px is None:
+            return self._search(bgr, None, STILL)
+        return self._search(bgr, lengths_px, CLOSE_UP if lengths_px[0] > max(bgr.shape) / 12 else VIEW)
 
-    def _proposed(
-        self, bgr: Image, lengths_px: tuple[float, float] | None, patches: tuple[int, int]
-    ) -> list[_Proposal]:
-        proposals = self._proposer(bgr, self.target.name, *patches)
-        boxes_px, sides_px = proposals.boxes_px, proposals.boxes_px[:, 2:] - proposals.boxes_px[:, :2]
-        sizes_px = np.maximum(sides_px.max(1), 0.85 * np.hypot(*sides_px.T))
-        low_px, high_px = lengths_px or (0, np.inf)
-        logits = np.where(
-            (sizes_px >= low_px) & (sizes_px <= high_px) & (sides_px.min(1) >= 2), proposals.logits, -99
-        )
-        best = cv2.dnn.NMSBoxes(
-            np.hstack([boxes_px[:, :2], sides_px]).tolist(), (logits + 50).tolist(), 0, 0.4
-        )[:PROPOSED]
-        return [
-            _Proposal(
-                Detection(
-                    min(float(UNVERIFIED @ [logits[i], 1]), -0.5),
-                    boxes_px[i],
-                    (boxes_px[i, :2] + boxes_px[i, 2:]) / 2,
-                    float(sizes_px[i]),
-                )
-            )
-            for i in best
-        ]
-
-    def _verified(self, bgr: Image, proposals: list[_Proposal], most: int) -> list[Detection]:
-        scored: list[Detection] = []
-        for proposal in sorted(proposals, key=lambda each: -each.detection.log_odds):
-            detection = proposal.detection
-            if any(overlap(detection.box_px, other.box_px) > 0.55 for other in scored):
-                continue
-            if most and detection.size_px >= VERIFIABLE_PX:
-                side_px = int(np.clip(1.3 * detection.size_px, SMALLEST_CROP_PX, LARGEST_CROP_PX))
-                margin = self._contest.margin(
-                    self._verifier.crops(bgr, detection.box_px[None], side_px)[0], self._verifier.sharpness
-                )
-                inputs = [np.clip(margin, -12, 9), proposal.trained_log_odds, 1]
-                detection, most = (
-                    replace(detection, log_odds=float((WITH_TRAINED if self._trained else ALONE) @ inputs)),
-                    most - 1,
-                )
-            elif detection.size_px >= VERIFIABLE_PX:
-                detection = replace(
-                    detection, log_odds=min(detection.log_odds, 0) - 1.5
-                )  # likelier ones went before it
-            scored.append(detection)
+    def _search(self, bgr: Image, lengths_px: tuple[float, float] | None, effort: _Effort) -> list[Detection]:
+        detected = self._trained.detect(bgr, lengths_px) if self._trained else []
+        detected = [each for each in detected if each.log_odds > UNDETECTED_LOG_ODDS]
+        # In a wide view a trained detector proposes better, and in a close-up it seldom needs help.
+        enough = self._trained and (effort is GLANCE or (effort is CLOSE_UP and detected))
+        proposals = _NOTHING if enough else self._proposer(bgr, self.target.name, effort.patches, effort.kept)
+        proposed = _distinct(proposals, lengths_px or (0, math.inf))
+        chosen = [each for each in detected if each.size_px >= VERIFIABLE_PX][: effort.verified_trained]
+        chosen += [
+            each
+            for each in proposed
+            if each.size_px >= VERIFIABLE_PX
+            and _logit_at(each.box_px, proposals) > LEAST_LOGIT
+            and all(overlap(each.box_px, other.box_px) < 0.8 for other in chosen)
+        ][: effort.verified]
         kept: list[Detection] = []
-        for detection in sorted(scored, key=lambda each: -each.log_odds):
-            if all(covered(detection.box_px, other.box_px) < 0.75 or other.log_odds < -2 for other in kept):
-                kept.append(detection)
-        return kept
+        verified = self._verified(bgr, chosen, detected, proposals, effort is STILL)
+        for each in sorted(verified, key=lambda each: -each.log_odds):
+            if all(
+                overlap(each.box_px, other.box_px) < 0.45
+                and (covered(each.box_px, other.box_px) < 0.85 or other.log_odds < -2)
+                for other in kept
+            ):
+                kept.append(each)
+        # What the verifier never saw is no find, whatever the others say.
+        for each in detected + proposed:
+            if all(overlap(each.box_px, other.box_px) < 0.45 for other in chosen + kept):
+                kept.append(replace(each, log_odds=min(each.log_odds, -0.5)))
+        return sorted(kept, key=lambda each: -each.log_odds)
+
+    def _verified(
+        self,
+        bgr: Image,
+        chosen: list[Detection],
+        detected: list[Detection],
+        proposals: Proposals,
+        still: bool,
+    ) -> list[Detection]:
+        if not chosen:
+            return []
+        crops = self._verifier.crops(bgr, np.array([each.box_px for each in chosen]), CROP_PX)
+        in_room, in_portrait = WITH_TRAINED if self._trained else ALONE
+        verified = []
+        for each, crop in zip(chosen, crops, strict=True):
+            inputs = [
+                np.clip(self._contest.margin(crop, self._verifier.sharpness), -10, 9),
+                max(
+                    [UNDETECTED_LOG_ODDS]
+                    + [d.log_odds + 12 * min(overlap(d.box_px, each.box_px) - 0.6, 0) for d in detected]
+                ),
+                _logit_at(each.box_px, proposals),
+                1,
+            ]
+            # The proposer's opinion is worth much on a large thing, and little on a small one.
+            share = (each.box_px[2:] - each.box_px[:2]).max() / max(bgr.shape) * still
+            log_odds = np.interp(share, PORTRAIT_SHARES, [in_room @ inputs, in_portrait @ inputs])
+            verified.append(replace(each, log_odds=float(log_odds)))
+        return verified
+
+
+def _logit_at(box_px: Array, proposals: Proposals) -> float:
+    """The best of the proposals that agree with a box."""
+    shortfalls = np.minimum(overlaps(proposals.boxes_px, box_px) - 0.75, 0)
+    return float((proposals.logits + 8 * shortfalls).max(initial=UNPROPOSED_LOGIT))
+
+
+def _distinct(proposals: Proposals, lengths_px: tuple[float, float]) -> list[Detection]:
+    """The best first, with the log-odds that each has until it is verified."""
+    corners_px, sides_px = proposals.boxes_px[:, :2], proposals.boxes_px[:, 2:] - proposals.boxes_px[:, :2]
+    sizes_px = np.maximum(sides_px.max(1), 0.85 * np.hypot(*sides_px.T))
+    fits = (sizes_px >= lengths_px[0]) & (sizes_px <= lengths_px[1]) & (sides_px.min(1) >= 2)
+    scores = np.where(fits, proposals.logits + 50, 0)
+    best = cv2.dnn.NMSBoxes(np.hstack([corners_px, sides_px]).tolist(), scores.tolist(), 1, 0.4)
+    return [
+        Detection(
+            float(UNVERIFIED @ [proposals.logits[i], math.log1p(rank), 1]),
+            proposals.boxes_px[i],
+            corners_px[i] + sides_px[i] / 2,
+            float(sizes_px[i]),
+        )
+        for rank, i in enumerate(best[:PROPOSED])
+    ]

@@ -1,0 +1,58 @@
+"""The looks that a planner chooses among, and the time that they take."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from activevision.arrays import Array
+from activevision.behaviours.findings import Candidate
+from activevision.behaviours.zoom.agenda import Agenda
+from activevision.geometry.frames import Pose
+from activevision.runtime.protocols import CameraSpec
+
+SETTLING_S, OCTAVE_S = 0.45, 0.45
+MOST_FAILURES = 2  # a view that keeps failing is given up
+
+Poses = Mapping[str, Pose]  # by camera
+
+
+@dataclass(frozen=True, eq=False)
+class Cover:
+    """A look at a part of the region, which may also check several candidates at once."""
+
+    goals: Poses
+    gain: float  # the probability that it settles
+    closer: bool  # than the first pass
+
+
+@dataclass(frozen=True, eq=False)
+class Examine:
+    agenda: Agenda
+    candidate: Candidate
+
+
+def travel_s(
+    camera: CameraSpec, here: Pose, pan_rad: Array | float, tilt_rad: Array | float, hfov_rad: float
+) -> Array:
+    turn_rad = np.maximum(np.abs(pan_rad - here.pan_rad), np.abs(tilt_rad - here.tilt_rad))
+    zoom_s = OCTAVE_S * abs(math.log2(hfov_rad / here.hfov_rad))
+    return np.maximum(turn_rad / camera.speed_rad_s, zoom_s) + SETTLING_S
+
+
+@dataclass(frozen=True)
+class Costs:
+    cameras: Mapping[str, CameraSpec]
+    thought_s: float  # for one picture
+
+    @property
+    def lead(self) -> CameraSpec:
+        """The camera whose lens sets the zoom of each pass."""
+        return max(self.cameras.values(), key=lambda camera: camera.steerable)
+
+    def seconds(self, here: Poses, goals: Poses) -> float:
+        return self.thought_s * len(goals) + max(
+            float(travel_s(self.cameras[name], here[name], goal.pan_rad, goal.tilt_rad, goal.hfov_rad))
+            for name, goal in goals.items()
+        )
