@@ -5,6 +5,7 @@ import importlib.util
 import logging
 import os
 from collections.abc import Callable
+from functools import partial
 
 from activevision.app.targets import canonical, file_stem, known_targets
 from activevision.errors import InputError
@@ -15,10 +16,11 @@ from activevision.recognition.exemplar.recogniser import ExemplarRecogniser
 from activevision.runtime.protocols import Recogniser
 
 log = logging.getLogger(__name__)
-DETECTORS = ("auto", "boosted", "exemplar", "neural")
+DETECTORS = ("auto", "boosted", "exemplar", "neural", "boosted+neural", "exemplar+neural")
 MODELS = {
     "ACTIVEVISION_PROPOSER": "google/owlvit-base-patch32",
     "ACTIVEVISION_VERIFIER": "google/siglip-base-patch16-224",
+    "ACTIVEVISION_EMBEDDER": "facebook/dinov2-small",
 }
 INSTALL = 'run pip install ".[neural]" in the project\'s folder'
 Teacher = Callable[[str], Exemplar | None]
@@ -33,14 +35,40 @@ def _neural_installed() -> bool:
 
 
 def _neural(name: str, trained: BoostedDetector | None) -> Recogniser:
-    if not _neural_installed():
-        raise InputError(f"the neural detector needs an extra; {INSTALL}")
     from activevision.recognition.neural.encoders import load_encoder
     from activevision.recognition.neural.proposer import load_proposer
     from activevision.recognition.neural.recogniser import NeuralRecogniser
 
-    proposer, verifier = model_names()
+    proposer, verifier, _ = model_names()
     return NeuralRecogniser(name, load_proposer(proposer), load_encoder(verifier), trained)
+
+
+def _embedded(name: str, exemplar: Exemplar) -> Recogniser:
+    from activevision.recognition.neural.encoders import load_encoder
+    from activevision.recognition.neural.taught import EmbeddedExemplar
+
+    return EmbeddedExemplar(name, exemplar, load_encoder(model_names()[2]))
+
+
+def _best(detector: str, plain: Recogniser | None, neural: Callable[[], Recogniser]) -> Recogniser | None:
+    """The models improve on every plain recogniser; docs/neural.md has the measurements."""
+    if "neural" in detector:
+        if not _neural_installed():
+            raise InputError(f"the {detector} detector needs an extra; {INSTALL}")
+        return neural()
+    if detector == "auto" and _neural_installed() and os.environ.get("ACTIVEVISION_NEURAL") != "off":
+        try:
+            return neural()
+        except InputError as error:
+            if not plain:
+                raise
+            log.warning("Going on with the %s detector alone: %s.", plain.name, error)
+    return plain
+
+
+def taught_recogniser(name: str, exemplar: Exemplar, detector: str) -> Recogniser:
+    plain = ExemplarRecogniser(name, exemplar)
+    return _best(detector, plain, partial(_embedded, name, exemplar)) or plain
 
 
 def _plugged_in(detector: str, name: str) -> Recogniser:
@@ -62,29 +90,20 @@ def load_recogniser(target: str, detector: str = "auto", teacher: Teacher | None
     file_stem(name)
     if ":" in detector:
         return _plugged_in(detector, name)
-    if detector not in (*DETECTORS, "boosted+neural"):
+    if detector not in DETECTORS:
         raise InputError(f"there is no detector {detector!r}; use {', '.join(DETECTORS)} or module:name")
-    if detector in ("auto", "exemplar"):
+    kind = detector.partition("+")[0]
+    if kind in ("auto", "exemplar"):
         exemplar = (teacher and teacher(name)) or (Exemplar.load(taught[name]) if name in taught else None)
         if exemplar:
-            return ExemplarRecogniser(name, exemplar)
-    boosted = (
-        BoostedDetector(name, BoostedModel.load(trained[name]))
-        if name in trained and detector in ("auto", "boosted", "boosted+neural")
-        else None
-    )
-    if "neural" in detector:
-        return _neural(name, boosted)
-    if detector == "auto" and _neural_installed() and os.environ.get("ACTIVEVISION_NEURAL") != "off":
-        try:
-            return _neural(name, boosted)
-        except InputError as error:
-            if not boosted:
-                raise
-            log.warning("Going on with the boosted detector alone: %s.", error)
-    if boosted:
-        return boosted
-    known = ", ".join({"boosted": trained, "exemplar": taught}.get(detector, trained | taught)) or "none"
+            return taught_recogniser(name, exemplar, detector)
+    usable = name in trained and kind in ("auto", "boosted")
+    boosted = BoostedDetector(name, BoostedModel.load(trained[name])) if usable else None
+    if (boosted or kind in ("auto", "neural")) and (
+        best := _best(detector, boosted, partial(_neural, name, boosted))
+    ):
+        return best
+    known = ", ".join({"boosted": trained, "exemplar": taught}.get(kind, trained | taught)) or "none"
     raise InputError(
         f"unknown target {target!r}; known targets: {known};"
         f" to find anything by name, {INSTALL}, or use `activevision teach`"

@@ -43,13 +43,19 @@ class Agenda:
         return (1 - self.ledger.confidence) / self.ledger.confidence / self.ledger.doubt
 
     @property
+    def chances(self) -> Array:
+        """That each candidate is the target."""
+        log_odds = np.array([candidate.hypothesis.log_odds for candidate in self.candidates])
+        return expit(log_odds - np.log(self.belief.crowding))
+
+    @property
     def may_hide(self) -> bool:
         """Whether examining the candidates would not be enough, and the views must be finer."""
         return self.belief.residual > 0.7 * self._allowance
 
     @property
     def settled(self) -> bool:
-        left = self.belief.residual + FAINT_SHARE * sum(c.hypothesis.probability for c in self.candidates)
+        left = self.belief.residual + FAINT_SHARE * self.chances.sum()
         may_answer = self.ledger.doubt < 1 or not len(self.belief.unseen)  # "absent" needs the whole region
         return self.ledger.satisfied or (may_answer and left < self._allowance)
 

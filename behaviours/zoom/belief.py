@@ -24,6 +24,7 @@ USEFUL_WIDTH_PX = 1024  # recognisers shrink wider pictures
 EDGE_LENGTHS = 0.25  # a thing whose middle is nearer than this to a picture's edge is not recognised
 # A place is likelier than average to hold a thing by these powers of its contrasts; from tuning rooms.
 USUAL_CONTRASTS, POWERS, LIKELIHOODS = np.array([52, 31]), np.array([1.3, 0.7]), (0.005, 4)
+FITTED_SR = 1.2
 HABIT, HABIT_RAD = 1.0, math.radians(3)  # the extra weight on where a thing was last found
 
 
@@ -54,6 +55,7 @@ class Grid:
         self._steps_rad = extents / counts
         self.mount, self.rays = mount, direction(pans.ravel(), tilts.ravel()) @ mount.world_from_mount.T
         self.areas = np.tile(np.cos(tilts.ravel()), len(RANGES_M))
+        self.solid_angle_sr = float(np.cos(tilts).sum() * self._steps_rad.prod())
         self.points_m = (mount.position_m + RANGES_M[:, None, None] * self.rays).reshape(-1, 3)
         self.forbidden = within(no_look, mount, self.points_m)
         self.middle = slice(MIDDLE * len(self.rays), (MIDDLE + 1) * len(self.rays))
@@ -133,6 +135,11 @@ class Belief:
     def _total(self) -> float:
         """A bare room is unlikely to hold it anywhere."""
         return max(float(self._prior.sum()), 0.25)
+
+    @property
+    def crowding(self) -> float:
+        """How many times more look-alikes the region holds than the rooms that recognisers are fitted on."""
+        return max(self._grid.solid_angle_sr * self._total / FITTED_SR, 1)
 
     @property
     def unseen(self) -> Array:

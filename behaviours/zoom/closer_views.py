@@ -74,9 +74,10 @@ class CloserViews:
     def _doubts(self, agendas: Sequence[Agenda], lens: Lens) -> Array:
         doubts = np.zeros(self._grid.shape)
         for agenda in agendas:
-            for hypothesis in (candidate.hypothesis for candidate in agenda.candidates):
+            for candidate, chance in zip(agenda.candidates, agenda.chances, strict=False):
+                hypothesis = candidate.hypothesis
                 coarser = FINER * hypothesis.sightings[0].shot.view.lens.focal_px < lens.focal_px
                 if coarser and hypothesis.log_odds < DOUBTFUL_LOG_ODDS:
                     cell = self._grid.cell(hypothesis.likely_point_m(agenda.target.size_m))
-                    doubts.flat[cell] += SETTLES * hypothesis.probability
+                    doubts.flat[cell] += SETTLES * chance
         return doubts

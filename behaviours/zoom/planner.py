@@ -41,7 +41,7 @@ class Planner:
         usable = [self._costs.cameras[name] for name in here]
         cameras = [camera for camera in usable if camera.steerable] or usable
         for agenda in agendas:
-            for candidate in agenda.candidates[:MOST_WEIGHED]:
+            for candidate, chance in zip(agenda.candidates[:MOST_WEIGHED], agenda.chances, strict=False):
                 goals = {
                     camera.name: aim_at(candidate.hypothesis, camera, agenda.target.size_m).pose(
                         camera, FILLS[0]
@@ -49,4 +49,4 @@ class Planner:
                     for camera in cameras
                 }
                 seconds = LOOKS_AN_EXAMINATION * self._costs.seconds(here, goals)
-                yield candidate.hypothesis.probability / seconds, Examine(agenda, candidate)
+                yield chance / seconds, Examine(agenda, candidate)

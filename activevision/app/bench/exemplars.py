@@ -12,10 +12,10 @@ import numpy as np
 
 from activevision.app.bench.scoring import Scored, average_precision, judge_boxes
 from activevision.app.bench.settings import Figures, Settings
+from activevision.app.recognisers import taught_recogniser
 from activevision.app.teaching import from_model, from_photos
 from activevision.arrays import Array, Image
 from activevision.geometry.lens import Lens
-from activevision.recognition.exemplar.recogniser import ExemplarRecogniser
 from activevision.vision.pictures import read_picture
 from activevision.vision.segmentation import segment
 
@@ -42,7 +42,7 @@ def _cases(settings: Settings, job: tuple[Path, Any, Sequence[Any], Any]) -> lis
         exemplar = from_photos([read_picture(folder / category["model_file"])], None)
     else:
         exemplar = from_model(settings.stock.mesh(f"ycb_{category['name'][4:]}"))
-    recogniser, cases = ExemplarRecogniser("", exemplar), []
+    recogniser, cases = taught_recogniser("", exemplar, settings.detector), []
     for image in images:
         boxes = [
             a["bbox"]

@@ -16,6 +16,8 @@ from activevision.recognition.neural.rivals import contest
 CROP_PX, VERIFIABLE_PX = 160, 16  # smaller crops cost much accuracy; small things, enlarged, little
 PROPOSED, LEAST_LOGIT = 12, -5.5
 UNDETECTED_LOG_ODDS, UNPROPOSED_LOGIT = -7.0, -8.0
+CLEAR_LOG_ODDS = 1.0  # after such a find by a trained detector, a search can do without the proposer
+MISSED_COST = 1.5  # real clutter hides things from a trained detector, so its silence is no veto
 
 # Fitted on tuning pictures; docs/neural.md has the method. The weights are of the margin over the rivals,
 # the trained detector's log-odds, the proposer's logit, and 1: for things in a room, then for portraits.
@@ -33,18 +35,20 @@ class _Effort:
     verified_trained: int
 
 
-GLANCE, VIEW = _Effort(432, 190, 2, 3), _Effort(432, 190, 6, 3)
-CLOSE_UP, STILL = _Effort(108, 108, 2, 2), _Effort(432, 432, 5, 3)
+GLANCE, VIEW = _Effort(432, 190, 2, 2), _Effort(432, 190, 6, 3)
+CLOSE_UP, STILL = _Effort(192, 160, 2, 2), _Effort(432, 432, 5, 3)
 _NOTHING = Proposals(np.zeros((0, 4)), np.zeros(0))
 
 
 class NeuralRecogniser:
+    cost_s = 0.6
+
     def __init__(
         self, target_name: str, proposer: Proposer, verifier: Encoder, trained: BoostedDetector | None = None
     ) -> None:
         self._proposer, self._verifier, self._trained = proposer, verifier, trained
         self._contest = contest(verifier, target_name)
-        self.name, self.cost_s = ("boosted+neural", 0.35) if trained else ("neural", 0.6)
+        self.name = "boosted+neural" if trained else "neural"
         size_m = self._contest.size_m
         self.target = (
             trained.target
@@ -68,8 +72,7 @@ class NeuralRecogniser:
     def _search(self, bgr: Image, lengths_px: tuple[float, float] | None, effort: _Effort) -> list[Detection]:
         detected = self._trained.detect(bgr, lengths_px) if self._trained else []
         detected = [each for each in detected if each.log_odds > UNDETECTED_LOG_ODDS]
-        # In a wide view a trained detector proposes better, and in a close-up it seldom needs help.
-        enough = self._trained and (effort is GLANCE or (effort is CLOSE_UP and detected))
+        enough = effort in (GLANCE, CLOSE_UP) and any(each.log_odds > CLEAR_LOG_ODDS for each in detected)
         proposals = _NOTHING if enough else self._proposer(bgr, self.target.name, effort.patches, effort.kept)
         proposed = _distinct(proposals, lengths_px or (0, math.inf))
         chosen = [each for each in detected if each.size_px >= VERIFIABLE_PX][: effort.verified_trained]
@@ -90,7 +93,10 @@ class NeuralRecogniser:
             ):
                 kept.append(each)
         # What the verifier never saw is no find, whatever the others say.
-        for each in detected + proposed:
+        missed = [
+            replace(each, log_odds=each.log_odds - MISSED_COST * bool(self._trained)) for each in proposed
+        ]
+        for each in detected + missed:
             if all(overlap(each.box_px, other.box_px) < 0.45 for other in chosen + kept):
                 kept.append(replace(each, log_odds=min(each.log_odds, -0.5)))
         return sorted(kept, key=lambda each: -each.log_odds)
@@ -106,7 +112,6 @@ class NeuralRecogniser:
         if not chosen:
             return []
         crops = self._verifier.crops(bgr, np.array([each.box_px for each in chosen]), CROP_PX)
-        in_room, in_portrait = WITH_TRAINED if self._trained else ALONE
         verified = []
         for each, crop in zip(chosen, crops, strict=True):
             inputs = [
@@ -120,7 +125,13 @@ class NeuralRecogniser:
             ]
             # The proposer's opinion is worth much on a large thing, and little on a small one.
             share = (each.box_px[2:] - each.box_px[:2]).max() / max(bgr.shape) * still
-            log_odds = np.interp(share, PORTRAIT_SHARES, [in_room @ inputs, in_portrait @ inputs])
+            in_room, in_portrait = ALONE @ inputs
+            if self._trained:
+                in_room, in_portrait = (
+                    max(WITH_TRAINED[0] @ inputs, in_room - MISSED_COST),
+                    WITH_TRAINED[1] @ inputs,
+                )
+            log_odds = np.interp(share, PORTRAIT_SHARES, [in_room, in_portrait])
             verified.append(replace(each, log_odds=float(log_odds)))
         return verified
 

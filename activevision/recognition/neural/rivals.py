@@ -24,14 +24,14 @@ _LINES = [
 
 @dataclass(frozen=True, eq=False)
 class Contest:
-    friends: Array  # unit vectors of the target, and for a family's name, of its members
+    friends: Array  # unit vectors of the target, its synonyms and, for a family's name, its members
     rivals: Array
     size_m: float
     known_size: bool
 
     def margin(self, crop: Array, sharpness: float) -> float:
         """The log-odds of the target against its rivals."""
-        return float(logsumexp(sharpness * self.friends @ crop) - logsumexp(sharpness * self.rivals @ crop))
+        return float(sharpness * (self.friends @ crop).max() - logsumexp(sharpness * self.rivals @ crop))
 
 
 @cache
@@ -65,7 +65,9 @@ def contest(encoder: Encoder, phrase: str) -> Contest:
         for other in COLOURS
         if colour and other != colour
     ]
-    target, *others = encoder.phrases([phrase, *recoloured])
+    aliases = next((names for _, names, _ in _LINES if phrase in names), [])
+    vectors = encoder.phrases([phrase, *recoloured, *(name for name in aliases if name != phrase)])
+    target, others, alike = vectors[0], vectors[1 : 1 + len(recoloured)], vectors[1 + len(recoloured) :]
     centred, own = vocabulary - vocabulary.mean(0), target - vocabulary.mean(0)
     likeness = centred @ own / np.linalg.norm(centred, axis=1) / np.linalg.norm(own)
     named = np.array([any(_names(phrase, name) for name in names) for _, names, _ in _LINES])
@@ -74,7 +76,7 @@ def contest(encoder: Encoder, phrase: str) -> Contest:
     like = named if named.any() else members if members.any() else likeness >= np.sort(likeness)[-3]
     synonyms = named | members | ((likeness > SYNONYM) & ~named.any())
     return Contest(
-        np.vstack([target, *vocabulary[members & (len(words) == 1)]]),
+        np.vstack([target, *alike, *vocabulary[members & (len(words) == 1)]]),
         np.vstack([vocabulary[~synonyms], *others]),
         float(np.median(sizes_m[like])),
         bool(named.any()),

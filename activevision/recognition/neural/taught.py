@@ -12,7 +12,7 @@ from activevision.recognition.neural.encoders import Encoder, square_crops
 CROP_PX, MOST_VIEWS, GROUND = 112, 48, 128
 HOPELESS_LOG_ODDS = -7.0
 # Fitted on tuning objects: the weights of the SVM's log-odds, the likeness, and 1.
-ON_SEGMENTS, ON_REGIONS = np.array([1, 0, 0]), np.array([1, 0, 0])
+ON_SEGMENTS, ON_REGIONS = np.array([0.71, 9.45, -6.04]), np.array([0.36, 14.7, -9.4])
 
 
 def _cut_out(bgr: Image, mask: Array) -> Image:
