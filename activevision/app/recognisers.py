@@ -34,6 +34,10 @@ def _neural_installed() -> bool:
     return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
 
 
+def neural_wanted() -> bool:
+    return _neural_installed() and os.environ.get("ACTIVEVISION_NEURAL") != "off"
+
+
 def _neural(name: str, trained: BoostedDetector | None) -> Recogniser:
     from activevision.recognition.neural.encoders import load_encoder
     from activevision.recognition.neural.proposer import load_proposer
@@ -56,7 +60,7 @@ def _best(detector: str, plain: Recogniser | None, neural: Callable[[], Recognis
         if not _neural_installed():
             raise InputError(f"the {detector} detector needs an extra; {INSTALL}")
         return neural()
-    if detector == "auto" and _neural_installed() and os.environ.get("ACTIVEVISION_NEURAL") != "off":
+    if detector == "auto" and neural_wanted():
         try:
             return neural()
         except InputError as error:

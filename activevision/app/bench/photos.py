@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from activevision.app.bench.peers import stock_owlvit
 from activevision.app.bench.scoring import Scored, average_precision, judge_boxes, precision_figures
 from activevision.app.bench.settings import Figures, Settings
+from activevision.app.recognisers import neural_wanted
 from activevision.vision.pictures import read_picture
 
 # Only these groups were looked at while the detector was designed.
@@ -34,14 +36,24 @@ def _case(settings: Settings, photo: tuple[Path, str, list[list[float]]]) -> Sco
     return judge_boxes(settings.recogniser.detect(read_picture(photo[0])), photo[2])
 
 
+def _peer_case(_: Settings, photo: tuple[Path, str, list[list[float]]]) -> Scored:
+    owlvit = stock_owlvit("hammer")
+    assert owlvit
+    return judge_boxes(owlvit(read_picture(photo[0])), photo[2])
+
+
 def run(settings: Settings) -> Figures:
     """With `--rooms N`, N photographs spread evenly over the set."""
     photos = list(labelled_photos(settings.real_data))
     photos = photos[:: max(len(photos) // (settings.rooms or len(photos)), 1)]
     cases = settings.across_cores(_case, photos, "Photographs")
     untouched = [case for case, photo in zip(cases, photos, strict=True) if photo[1] not in TUNING_GROUPS]
-    return {
+    figures: Figures = {
         "photos": len(cases),
         **precision_figures("ap", cases),
         "ap_untouched_groups": average_precision(untouched),
     }
+    if neural_wanted() and (settings.detector == "auto" or "neural" in settings.detector):
+        peer_ap = average_precision(settings.across_cores(_peer_case, photos, "OWL-ViT"))
+        figures |= {"owlvit_ap": peer_ap, "error_ratio": (1 - average_precision(cases)) / (1 - peer_ap)}
+    return figures

@@ -13,14 +13,37 @@ import transformers
 from scipy.special import logit
 
 from activevision.arrays import Array, Image
+from activevision.recognition.detection import Detection
 from activevision.recognition.neural import hub
 from activevision.vision.pictures import once_a_picture
+
+MOST = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Proposals:
     boxes_px: Array  # (n, 4)
     logits: Array
+
+
+def distinct(proposals: Proposals, lengths_px: tuple[float, float] | None = None) -> list[Detection]:
+    """The best of these lengths, without repeats. Their log-odds are the model's raw logits."""
+    corners_px, sides_px = proposals.boxes_px[:, :2], proposals.boxes_px[:, 2:] - proposals.boxes_px[:, :2]
+    sizes_px, (low_px, high_px) = (
+        np.maximum(sides_px.max(1), 0.85 * np.hypot(*sides_px.T)),
+        lengths_px or (0, np.inf),
+    )
+    fits = (sizes_px >= low_px) & (sizes_px <= high_px) & (sides_px.min(1) >= 2)
+    scores = np.where(fits, proposals.logits + 50, 0)
+    return [
+        Detection(
+            float(proposals.logits[i]),
+            proposals.boxes_px[i],
+            corners_px[i] + sides_px[i] / 2,
+            float(sizes_px[i]),
+        )
+        for i in cv2.dnn.NMSBoxes(np.hstack([corners_px, sides_px]).tolist(), scores.tolist(), 1, 0.4)[:MOST]
+    ]
 
 
 class Proposer(Protocol):
@@ -42,7 +65,7 @@ class AnyDetector:
             return_tensors="pt",
             truncation=True,
         )
-        outputs = self._model(**inputs.to(*hub.placement()[:1]).to(hub.placement()[1]))
+        outputs = self._model(**inputs.to(self._model.device).to(self._model.dtype))
         (found,) = self._processor.post_process_grounded_object_detection(
             outputs, threshold=1e-4, target_sizes=[bgr.shape[:2]]
         )
@@ -103,14 +126,8 @@ def busyness(bgr: Image, rows: int, columns: int) -> Array:
     return cv2.dilate(corners, np.ones((3, 3))).reshape(rows, 8, columns, 8).max((1, 3)).ravel()
 
 
-def stock_detector(name: str) -> AnyDetector:
-    return AnyDetector(
-        hub.load_model(transformers.AutoModelForZeroShotObjectDetection, name),
-        hub.load(transformers.AutoProcessor, name),
-    )
-
-
 @cache
 def load_proposer(name: str) -> Proposer:
-    stock = stock_detector(name)
-    return OwlVit(stock._model, stock._processor) if stock._model.config.model_type == "owlvit" else stock
+    model = hub.load_model(transformers.AutoModelForZeroShotObjectDetection, name)
+    kind = OwlVit if model.config.model_type == "owlvit" else AnyDetector
+    return kind(model, hub.load(transformers.AutoProcessor, name))

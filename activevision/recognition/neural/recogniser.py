@@ -3,18 +3,17 @@
 import math
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from activevision.arrays import Array, Image
 from activevision.recognition.boosted.detector import BoostedDetector
 from activevision.recognition.detection import Detection, Target, covered, overlap, overlaps
 from activevision.recognition.neural.encoders import Encoder
-from activevision.recognition.neural.proposer import Proposals, Proposer
+from activevision.recognition.neural.proposer import Proposals, Proposer, distinct
 from activevision.recognition.neural.rivals import contest
 
 CROP_PX, VERIFIABLE_PX = 160, 16  # smaller crops cost much accuracy; small things, enlarged, little
-PROPOSED, LEAST_LOGIT = 12, -5.5
+LEAST_LOGIT = -5.5
 UNDETECTED_LOG_ODDS, UNPROPOSED_LOGIT = -7.0, -8.0
 CLEAR_LOG_ODDS = 1.0  # after such a find by a trained detector, a search can do without the proposer
 MISSED_COST = 1.5  # real clutter hides things from a trained detector, so its silence is no veto
@@ -74,7 +73,7 @@ class NeuralRecogniser:
         detected = [each for each in detected if each.log_odds > UNDETECTED_LOG_ODDS]
         enough = effort in (GLANCE, CLOSE_UP) and any(each.log_odds > CLEAR_LOG_ODDS for each in detected)
         proposals = _NOTHING if enough else self._proposer(bgr, self.target.name, effort.patches, effort.kept)
-        proposed = _distinct(proposals, lengths_px or (0, math.inf))
+        proposed = _until_verified(distinct(proposals, lengths_px))
         chosen = [each for each in detected if each.size_px >= VERIFIABLE_PX][: effort.verified_trained]
         chosen += [
             each
@@ -142,19 +141,8 @@ def _logit_at(box_px: Array, proposals: Proposals) -> float:
     return float((proposals.logits + 8 * shortfalls).max(initial=UNPROPOSED_LOGIT))
 
 
-def _distinct(proposals: Proposals, lengths_px: tuple[float, float]) -> list[Detection]:
-    """The best first, with the log-odds that each has until it is verified."""
-    corners_px, sides_px = proposals.boxes_px[:, :2], proposals.boxes_px[:, 2:] - proposals.boxes_px[:, :2]
-    sizes_px = np.maximum(sides_px.max(1), 0.85 * np.hypot(*sides_px.T))
-    fits = (sizes_px >= lengths_px[0]) & (sizes_px <= lengths_px[1]) & (sides_px.min(1) >= 2)
-    scores = np.where(fits, proposals.logits + 50, 0)
-    best = cv2.dnn.NMSBoxes(np.hstack([corners_px, sides_px]).tolist(), scores.tolist(), 1, 0.4)
+def _until_verified(proposed: list[Detection]) -> list[Detection]:
     return [
-        Detection(
-            float(UNVERIFIED @ [proposals.logits[i], math.log1p(rank), 1]),
-            proposals.boxes_px[i],
-            corners_px[i] + sides_px[i] / 2,
-            float(sizes_px[i]),
-        )
-        for rank, i in enumerate(best[:PROPOSED])
+        replace(each, log_odds=float(UNVERIFIED @ [each.log_odds, math.log1p(rank), 1]))
+        for rank, each in enumerate(proposed)
     ]
