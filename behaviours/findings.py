@@ -9,7 +9,7 @@ from activevision.behaviours.zoom.aiming import Aim
 from activevision.geometry.frames import Mount
 from activevision.recognition.detection import Target
 from activevision.recognition.fusion import SAME_OBJECT, suppress
-from activevision.recognition.sighting import Hypothesis, Place, Shot, Sighting
+from activevision.recognition.sighting import Hypothesis, Shot, Sighting
 from activevision.runtime.stereo import Depth, Fixation
 from activevision.vision.layers import Peak
 from activevision.vision.segmentation import Segment
@@ -131,8 +131,8 @@ def conclude(
     objects: list[Verdict] = []
     for verdict in (verdict for verdict in distinct if verdict.accepted):
         # A look-alike in one camera can pair up with a likelier find in another, and live on its evidence.
-        place = Place.of(verdict.hypothesis)
-        if all(place.separation(Place.of(each.hypothesis), min) > SAME_OBJECT for each in objects):
+        place = verdict.hypothesis.place
+        if all(place.separation(each.hypothesis.place, min) > SAME_OBJECT for each in objects):
             objects.append(verdict)
     objects = objects[: None if find_all else 1]
     unfinished = unfinished if find_all or not objects else None

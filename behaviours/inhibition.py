@@ -1,5 +1,7 @@
 """Inhibition of return (Eklundh and Björkman, section 4): examined places, with radii that shrink."""
 
+from collections.abc import Collection
+
 import trio
 
 from activevision.recognition.fusion import SAME_OBJECT
@@ -15,13 +17,17 @@ class Inhibition:
         self._radii: dict[Place, float] = {}
 
     def add(self, hypothesis: Hypothesis, radius: float = FIRST_RADIUS) -> None:
-        self._radii = self._radii | {
-            Place.of(hypothesis): radius
-        }  # a new one: threads may be reading the old
+        self._radii = self._radii | {hypothesis.place: radius}  # threads may be reading the old one
 
-    def covers(self, hypothesis: Hypothesis) -> bool:
-        place = Place.of(hypothesis)
-        return any(place.separation(other) < radius for other, radius in self._radii.items())
+    @property
+    def places(self) -> Collection[Place]:
+        return self._radii.keys()
+
+    def covers(self, hypothesis: Hypothesis, but_for: Collection[Place] = ()) -> bool:
+        return any(
+            other not in but_for and hypothesis.place.separation(other) < radius
+            for other, radius in self._radii.items()
+        )
 
     async def run(self) -> None:
         shrink = 0.5 ** (1 / RATE_HZ / HALF_LIFE_S)

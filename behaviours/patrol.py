@@ -13,7 +13,7 @@ from activevision.behaviours.notices import Notice, Notify
 from activevision.behaviours.recognition import Recognition
 from activevision.behaviours.zoom.foveation import examine
 from activevision.errors import DeviceError
-from activevision.recognition.sighting import Hypothesis, Place
+from activevision.recognition.sighting import Hypothesis
 from activevision.runtime.channels import Events
 from activevision.runtime.protocols import Recogniser
 from activevision.runtime.system import System, alongside
@@ -47,7 +47,7 @@ async def patrol(
 
 
 def _apart(a: Hypothesis, b: Hypothesis) -> float:
-    return Place.of(a).separation(Place.of(b))
+    return a.place.separation(b.place)
 
 
 async def _compare(

@@ -1,4 +1,4 @@
-"""glTF, OBJ and PLY files as models."""
+"""glTF, OBJ, PLY and STL files as models."""
 
 import math
 from pathlib import Path
@@ -10,32 +10,48 @@ from activevision.errors import InputError
 from activevision.geometry.frames import rotation
 from activevision.sim.mesh import Material, Mesh, Model, vertex_normals
 
-MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".ply")
-MOST_TRIANGLES = 5_000_000
+MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".ply", ".stl")
+MOST_TRIANGLES, MOST_BYTES = 5_000_000, 500_000_000
+LARGEST_M, LARGEST_SCENERY_M = 5.0, 20.0  # anything longer is in other units
 Up = Literal["y", "z"]
 
 
-def load_model(path: Path, up: Up = "z", length_m: float | None = None) -> Model:
+def load_model(
+    path: Path, up: Up = "z", length_m: float | None = None, largest_m: float = LARGEST_SCENERY_M
+) -> Model:
     """Read a mesh file and set it at rest. `length_m` rescales its longest side; else it is in metres."""
-    import trimesh  # takes half a second, and the built-in scenes do without it
-
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise InputError(f"{path} is not a mesh file; use one of {', '.join(MESH_SUFFIXES)}")
     if not path.is_file():
         raise InputError(f"there is no mesh file {path}; check the path")
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path} is over {MOST_BYTES // 10**6} MB; decimate it")
     try:
-        parts = trimesh.load_scene(path, file_type=path.suffix.lower()[1:], process=False).dump()
-        meshes = tuple(_mesh(part) for part in parts if len(getattr(part, "faces", ())))
+        model = Model(_meshes(path))
+    except (InputError, MemoryError):
+        raise
     except Exception as error:  # the parsers raise whatever they trip over
         raise InputError(f"cannot read {path} ({error}); export it again as glTF, OBJ or PLY") from error
-    triangles = sum(len(mesh.faces) for mesh in meshes)
-    model = Model(meshes)
-    if not triangles or not np.isfinite(model.vertices_m).all() or model.size_m.max() == 0:
+    if not model.meshes or not np.isfinite(model.vertices_m).all() or model.size_m.max() == 0:
         raise InputError(f"{path} holds no usable triangles; export it again as a surface mesh")
-    if triangles > MOST_TRIANGLES:
-        raise InputError(f"{path} has {triangles:,} triangles; decimate it to {MOST_TRIANGLES:,} or fewer")
+    if not length_m and model.size_m.max() > largest_m:
+        raise InputError(
+            f"{path} is {model.size_m.max():.0f} units long, so it is not in metres;"
+            " give its true length with --length-m, or length_m in a scenario"
+        )
     scale = length_m / model.size_m.max() if length_m else 1.0
     return model.transformed(scale * rotation(roll_rad=math.pi / 2 if up == "y" else 0)).at_rest()
+
+
+def _meshes(path: Path) -> tuple[Mesh, ...]:
+    import trimesh  # takes half a second, and the built-in scenes do without it
+
+    scene = trimesh.load_scene(path, file_type=path.suffix.lower()[1:], process=False)
+    # Counted before they are copied: a small file may place one mesh many times.
+    placed = (scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry)
+    if (triangles := sum(len(getattr(part, "faces", ())) for part in placed)) > MOST_TRIANGLES:
+        raise InputError(f"{path} has {triangles:,} triangles; decimate it to {MOST_TRIANGLES:,} or fewer")
+    return tuple(_mesh(part) for part in scene.dump() if len(getattr(part, "faces", ())))
 
 
 def _mesh(part: Any) -> Mesh:

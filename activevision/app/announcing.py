@@ -10,7 +10,7 @@ import trio
 
 from activevision.app.outlets import Record
 from activevision.app.results import describe
-from activevision.app.rig_file import ZoneTable
+from activevision.app.zones import ZoneTable
 from activevision.arrays import Image
 from activevision.behaviours.notices import Notice
 from activevision.recognition.sighting import Hypothesis

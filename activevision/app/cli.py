@@ -37,6 +37,7 @@ app.add_typer(targets, name="targets")
 Replace = Annotated[bool, Option("--replace", help="Overwrite a target of that name.")]
 Target = Annotated[str, Option(help="What to look for, such as hammer.")]
 Targets = Annotated[list[str], Option("--target", help="What to look for. Several share one pass.")]
+Up = Annotated[Literal["y", "z"], Option(help="The axis that points up in mesh files.")]
 RealRig = Annotated[str, Option(help="A rig file, or a camera's URL.")]
 
 
@@ -179,7 +180,7 @@ def train(
     examples: Annotated[
         int, Option(min=1000, max=10**9, help="About how many examples to learn from.")
     ] = 120_000,
-    up: Annotated[Literal["y", "z"], Option(help="The axis that points up in the mesh files.")] = "z",
+    up: Up = "z",
     length_m: Annotated[
         float | None,
         Option(min=0.005, max=10, help="The object's longest side, if the meshes are not in metres."),
@@ -237,6 +238,7 @@ def teach(
     views: Annotated[
         int, Option(min=1, max=24, help="How many sides to show to the rig, two seconds each.")
     ] = 6,
+    up: Up = "z",
     length_m: Annotated[float | None, Option(min=0.005, max=10, help="The object's longest side.")] = None,
     add: Annotated[
         bool, Option("--add", help="Add these views to an object that was taught before.")
@@ -250,7 +252,17 @@ def teach(
 
     shown_to = find_rig(rig, scenario, None) if rig or scenario else None
     raise typer.Exit(
-        run(name, sources or [], shown_to, views=views, length_m=length_m, add=add, replace=replace, out=out)
+        run(
+            name,
+            sources or [],
+            shown_to,
+            views=views,
+            up=up,
+            length_m=length_m,
+            add=add,
+            replace=replace,
+            out=out,
+        )
     )
 
 
@@ -358,6 +370,7 @@ def bench(
         "pursuit",
         "patrol",
         "speed",
+        "scale",
     ],
     data: Data = None,
     seed: Annotated[int, Option(min=0, help="Makes all rooms new.")] = 0,
@@ -396,6 +409,8 @@ def main() -> None:
             f" check the path, its rights and the free space",
             2,
         )
+    except MemoryError:
+        _fail("out of memory; give a smaller input, or free some", 2)
     except Exception as error:
         if sys.flags.dev_mode:
             raise

@@ -3,14 +3,14 @@
 import json
 import logging
 import os
+import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
-
-import requests
 
 from activevision.errors import InputError
 from activevision.hardware.address import Address
@@ -87,10 +87,19 @@ class Outlet:
 
 
 def standard_output() -> Outlet:
-    return Outlet("Standard output", lambda record: print(json.dumps(record), flush=True))
+    def write(record: Record) -> None:
+        try:
+            print(json.dumps(record), flush=True)
+        except BrokenPipeError:  # as after `| head`: nobody is left to stop the run
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            signal.raise_signal(signal.SIGINT)
+
+    return Outlet("Standard output", write)
 
 
 def webhook(url: str) -> Outlet:
+    import requests  # slow, and most runs need none
+
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname

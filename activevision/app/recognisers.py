@@ -54,25 +54,26 @@ def _embedded(name: str, exemplar: Exemplar) -> Recogniser:
     return EmbeddedExemplar(name, exemplar, load_encoder(model_names()[2]))
 
 
-def _best(detector: str, plain: Recogniser | None, neural: Callable[[], Recogniser]) -> Recogniser | None:
-    """The models improve on every plain recogniser; docs/neural.md has the measurements."""
+def _improved(detector: str, plain: str | None, load: Callable[[], Recogniser]) -> Recogniser | None:
+    """With the pretrained models, if they are wanted. They improve on every plain recogniser."""
     if "neural" in detector:
         if not _neural_installed():
             raise InputError(f"the {detector} detector needs an extra; {INSTALL}")
-        return neural()
+        return load()
     if detector == "auto" and neural_wanted():
         try:
-            return neural()
+            return load()
         except InputError as error:
             if not plain:
                 raise
-            log.warning("Going on with the %s detector alone: %s.", plain.name, error)
-    return plain
+            log.warning("Going on with the %s detector alone: %s.", plain, error)
+    return None
 
 
 def taught_recogniser(name: str, exemplar: Exemplar, detector: str) -> Recogniser:
-    plain = ExemplarRecogniser(name, exemplar)
-    return _best(detector, plain, partial(_embedded, name, exemplar)) or plain
+    return _improved(detector, "exemplar", partial(_embedded, name, exemplar)) or ExemplarRecogniser(
+        name, exemplar
+    )
 
 
 def _plugged_in(detector: str, name: str) -> Recogniser:
@@ -103,10 +104,10 @@ def load_recogniser(target: str, detector: str = "auto", teacher: Teacher | None
             return taught_recogniser(name, exemplar, detector)
     usable = name in trained and kind in ("auto", "boosted")
     boosted = BoostedDetector(name, BoostedModel.load(trained[name])) if usable else None
-    if (boosted or kind in ("auto", "neural")) and (
-        best := _best(detector, boosted, partial(_neural, name, boosted))
-    ):
-        return best
+    if boosted or kind in ("auto", "neural"):
+        neural = _improved(detector, "boosted" if boosted else None, partial(_neural, name, boosted))
+        if best := neural or boosted:
+            return best
     known = ", ".join({"boosted": trained, "exemplar": taught}.get(kind, trained | taught)) or "none"
     raise InputError(
         f"unknown target {target!r}; known targets: {known};"

@@ -10,43 +10,17 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from activevision.app.toml_files import Table
+from activevision.app.zones import SearchTable, Zoned
 from activevision.errors import InputError
 from activevision.geometry.frames import Mount, rotation
-from activevision.geometry.region import Region
 from activevision.hardware.address import Address
 from activevision.hardware.driver import opener_for
 from activevision.hardware.stereo_head import StereoSettings
 from activevision.hardware.unit import CameraSettings
 
 PASSWORD_ENV = "CAMERA_PASSWORD"
-Pan = Annotated[float, Field(ge=-360, le=360)]
-Tilt = Annotated[float, Field(ge=-90, le=90)]
 FieldOfView = Annotated[float, Field(gt=0.1, lt=170)]
 Distortion = Annotated[float, Field(ge=-0.5, le=0.5)]
-EVERYWHERE = Region.of_degrees((-180, 180), (-90, 90))
-
-
-class SearchTable(Table):
-    pan_deg: tuple[Pan, Pan] | None = None
-    tilt_deg: tuple[Tilt, Tilt] | None = None
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if any(span and span[0] > span[1] for span in (self.pan_deg, self.tilt_deg)):
-            raise ValueError("write each range as [lowest, highest]; pan may run past 180, as in [150, 210]")
-        return self
-
-    def region(self, default: Region = EVERYWHERE) -> Region:
-        return Region(_radians(self.pan_deg) or default.pan_rad, _radians(self.tilt_deg) or default.tilt_rad)
-
-
-class ZoneTable(SearchTable):
-    name: str
-
-
-class Zoned(Table):
-    zone: list[ZoneTable] = Field(default=[], max_length=200)
-    no_look: list[SearchTable] = Field(default=[], max_length=50)
 
 
 def _address(url: str, password_env: str | None, owner: str) -> Address:
@@ -154,7 +128,3 @@ class RigFile(Zoned):
         if self.stereo and len(self.camera) > 1:
             raise ValueError("a stereo head has one [[camera]], its neck; remove the others")
         return self
-
-
-def _radians(pair_deg: tuple[float, float] | None) -> tuple[float, float] | None:
-    return (math.radians(pair_deg[0]), math.radians(pair_deg[1])) if pair_deg else None

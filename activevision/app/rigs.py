@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Union
 
-from activevision.app.network_rig import NetworkRig
 from activevision.app.recognisers import Teacher
-from activevision.app.rig_file import CameraTable, RigFile, Zoned
 from activevision.app.scenario_file import BUILT_IN, Scenario, read_scenario
 from activevision.app.simulation import Simulation
 from activevision.app.toml_files import read_toml
+from activevision.app.zones import Zoned
 from activevision.errors import InputError
 from activevision.geometry.region import Region
 from activevision.runtime.clock import Compute
@@ -18,6 +18,9 @@ from activevision.runtime.protocols import Head
 from activevision.sim.gimbal import Hardware
 from activevision.sim.rigs import OFFSETS_M, SimulatedRig, photograph_rig
 from activevision.vision.pictures import PICTURE_SUFFIXES, read_picture
+
+if TYPE_CHECKING:
+    from activevision.app.network_rig import NetworkRig
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class VirtualRig:
         yield self.rig.head, self.rig.region
 
 
-Rig = VirtualRig | NetworkRig
+Rig = Union[VirtualRig, "NetworkRig"]
 
 
 def chosen_scenario(
@@ -71,22 +74,24 @@ def find_rig(
 ) -> Rig:
     if not name or name in OFFSETS_M or scenario_path:
         return simulated_rig(name, scenario_path, seed, default)
-    if "://" in name:
-        return NetworkRig(RigFile(camera=[CameraTable(url=name)]))
-    path = Path(name)
-    if not path.is_file():
+    path, is_url = Path(name), "://" in name
+    if not is_url and not path.is_file():
         shown = name.rpartition("@")[2]  # a URL without its scheme may hold a password
         raise InputError(
             f"unknown rig {shown!r}; give {', '.join(OFFSETS_M)}, a rig file, a photograph or a camera's URL"
         )
-    if path.suffix.lower() in PICTURE_SUFFIXES:
+    if not is_url and path.suffix.lower() in PICTURE_SUFFIXES:
         rig = photograph_rig(read_picture(path), Hardware(), seed or 0)
         return VirtualRig(f"a virtual camera inside {path.name}", seed or 0, rig)
-    return NetworkRig(read_toml(path, RigFile))
+    # The drivers and their calibration are slow to import.
+    from activevision.app.network_rig import NetworkRig
+    from activevision.app.rig_file import CameraTable, RigFile
+
+    return NetworkRig(RigFile(camera=[CameraTable(url=name)]) if is_url else read_toml(path, RigFile))
 
 
-def real_rig(name: str) -> NetworkRig:
-    if name in OFFSETS_M or not isinstance(rig := find_rig(name), NetworkRig):
+def real_rig(name: str) -> "NetworkRig":
+    if name in OFFSETS_M or isinstance(rig := find_rig(name), VirtualRig):
         raise InputError(
             "that rig is simulated; give a rig file or a URL, such as `activevision emulate` prints"
         )

@@ -10,7 +10,6 @@ from typing import TypeVar
 import numpy as np
 import trio
 
-from activevision.app.network_rig import NetworkRig
 from activevision.app.rigs import Rig, VirtualRig
 from activevision.behaviours.findings import Event
 from activevision.behaviours.sensing import open_system
@@ -27,7 +26,7 @@ Listener = Callable[[Event], object]
 @contextmanager
 def _remembering_places(rig: Rig, system: System) -> Iterator[None]:
     """Only hints, so a damaged file is dropped. Simulated rooms have none, which keeps a seed repeatable."""
-    if not isinstance(rig, NetworkRig):
+    if isinstance(rig, VirtualRig):
         yield
         return
     path = home() / "places" / f"{rig.file.key}.json"

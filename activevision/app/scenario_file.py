@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from activevision.app.rig_file import SearchTable, Zoned
 from activevision.app.toml_files import Table, read_toml
+from activevision.app.zones import SearchTable, Zoned
 from activevision.errors import InputError
 from activevision.sim.mesh_files import Up
 from activevision.sim.sites import Layout

@@ -12,18 +12,18 @@ from activevision.recognition.training.cutouts import Batch, Cutout, Purpose
 from activevision.recognition.training.green_screen import Captures
 from activevision.sim import studio
 from activevision.sim.mesh import Model
-from activevision.sim.mesh_files import Up, load_model
+from activevision.sim.mesh_files import LARGEST_M, Up, load_model
 from activevision.sim.objects import materials
 from activevision.sim.objects.catalogue import make
 from activevision.sim.stock import Stock
-from activevision.vision.pictures import read_picture, shrunk
+from activevision.vision.pictures import read_reduced
 
 POSITIVES, DISTRACTORS, STAGED, OTHER_BACKGROUNDS = 80, 120, 32, 7
 
 
 @cache
 def _mesh(path: Path, up: Up, length_m: float | None) -> Model:
-    model = load_model(path, up, length_m)
+    model = load_model(path, up, length_m, LARGEST_M)
     return model if studio.stands(model) else studio.laid_along_x(model)
 
 
@@ -74,7 +74,7 @@ class Sources:
             for i in range(OTHER_BACKGROUNDS)
         ]
         chosen = rng.permutation(len(self.backgrounds))[: 2 * OTHER_BACKGROUNDS]
-        photos = [shrunk(read_picture(self.backgrounds[i]), 1000) for i in chosen]
+        photos = [read_reduced(self.backgrounds[i], 1000)[0] for i in chosen]
         return Batch(positives, distractors, empty + surfaces + photos, staged)
 
     def _positive(self, stock: Stock, rng: Generator) -> Cutout:

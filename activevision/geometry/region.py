@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from activevision.arrays import Array
 from activevision.geometry.frames import direction, mount_from_camera, wrapped
 from activevision.geometry.lens import Lens
 
@@ -45,7 +46,7 @@ class Region:
         return min(filter(None, layouts), key=len)
 
     def _layout(self, lens: Lens, rows: int) -> list[tuple[float, float]] | None:
-        """Lines of equal tilt bend across a picture, so cells are centred, and narrowed until they fit."""
+        """Lines of equal tilt bend across a picture, so each row's cells are narrowed until they fit."""
         tiles: list[tuple[float, float]] = []
         (left, right), height_rad = self.pan_rad, (self.tilt_rad[1] - self.tilt_rad[0]) / rows
         fewest = max(math.ceil((right - left) / lens.hfov_rad / 8), 1)
@@ -53,13 +54,9 @@ class Region:
             tilt_rad = self.tilt_rad[1] - (row + 0.5) * height_rad
             for columns in range(fewest, 24 * fewest):
                 width_rad = (right - left) / columns
+                room_px = lens.centre_px * (1 - OVERLAP * np.array([columns > 1, rows > 1]))
                 cell = direction(_GRID[0] * width_rad, tilt_rad + _GRID[1] * height_rad)
-                down_px = lens.project(cell @ mount_from_camera(0, tilt_rad))[..., 1] - lens.centre_px[1]
-                aim_rad = tilt_rad - float(down_px.min() + down_px.max()) / 2 / lens.focal_px
-                offsets_px = lens.project(cell @ mount_from_camera(0, aim_rad)) - lens.centre_px
-                if (
-                    np.abs(offsets_px) <= lens.centre_px * (1 - OVERLAP * np.array([columns > 1, rows > 1]))
-                ).all():
+                if (aim_rad := _fitting_tilt_rad(cell, tilt_rad, lens, room_px)) is not None:
                     break
             else:
                 return None
@@ -68,3 +65,14 @@ class Region:
                 for column in range(columns)[:: -1 if row % 2 else 1]
             ]
         return tiles
+
+
+def _fitting_tilt_rad(cell: Array, middle_rad: float, lens: Lens, room_px: Array) -> float | None:
+    """The cell's middle or, if its bent edges do not fit from there, the tilt that evens them out."""
+    tilt_rad = middle_rad
+    for _ in range(2):
+        offsets_px = lens.project(cell @ mount_from_camera(0, tilt_rad)) - lens.centre_px
+        if (np.abs(offsets_px) <= room_px).all():
+            return tilt_rad
+        tilt_rad -= float(offsets_px[..., 1].min() + offsets_px[..., 1].max()) / 2 / lens.focal_px
+    return None

@@ -1,7 +1,7 @@
 """What every recogniser says about a target, and about a picture."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -43,6 +43,16 @@ class Detection:
     def around(cls, pixel: Array, size_px: float, log_odds: float) -> "Detection":
         """A place of which nothing but the size is known."""
         return cls(log_odds, np.r_[pixel - size_px / 2, pixel + size_px / 2], pixel, size_px)
+
+    def scaled(self, factor: float) -> "Detection":
+        """In a picture that many times as large."""
+        return replace(
+            self,
+            box_px=self.box_px * factor,
+            centre_px=(self.centre_px + 0.5) * factor - 0.5,
+            size_px=self.size_px * factor,
+            frame_px=None if self.frame_px is None else self.frame_px * factor,
+        )
 
     @property
     def probability(self) -> float:

@@ -128,7 +128,7 @@ def suppress(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
     """Non-maximal suppression across all cameras (section IV-C): in 3D, or along a ray without a range."""
     kept: dict[Hypothesis, Place] = {}
     for hypothesis in sorted(hypotheses, key=lambda h: h.log_odds, reverse=True):
-        place = Place.of(hypothesis)
+        place = hypothesis.place
         if all(place.separation(other) > SAME_OBJECT for other in kept.values()):
             kept[hypothesis] = place
     return list(kept)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from activevision.geometry.frames import angle_between
 from activevision.geometry.view import View
 from activevision.recognition.detection import Detection, Target
 from activevision.vision.keypoints import Keypoints, find_keypoints
+from activevision.vision.pictures import shrunk
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,12 @@ class Shot:
     @cached_property
     def keypoints(self) -> Keypoints:
         return find_keypoints(self.bgr)
+
+    def reduced(self, longest_px: int) -> "Shot":
+        if (bgr := shrunk(self.bgr, longest_px)) is self.bgr:
+            return self
+        bgr.flags.writeable = False
+        return Shot(self.camera, replace(self.view, lens=self.view.lens.resized(bgr.shape[1])), bgr)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +78,11 @@ class Hypothesis:
     def probability(self) -> float:
         return float(expit(self.log_odds))
 
+    @cached_property
+    def place(self) -> "Place":
+        bearings = {s.shot.camera: (s.origin_m, s.ray, s.size_rad) for s in self.sightings}
+        return Place(bearings, self.position_m)
+
     def seen_by(self, camera: str) -> Sighting | None:
         return next((sighting for sighting in self.sightings if sighting.shot.camera == camera), None)
 
@@ -96,13 +108,6 @@ class Place:
 
     bearings: dict[str, tuple[Array, Array, float]]  # by camera: origin, ray and size
     position_m: Array | None
-
-    @classmethod
-    def of(cls, hypothesis: Hypothesis) -> "Place":
-        return cls(
-            {s.shot.camera: (s.origin_m, s.ray, s.size_rad) for s in hypothesis.sightings},
-            hypothesis.position_m,
-        )
 
     def separation(self, other: "Place", of_cameras: Callable[..., float] = max) -> float:
         """How far apart the two are, in lengths of the smaller; infinite if no camera can compare them."""

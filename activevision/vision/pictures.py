@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import cv2
 import numpy as np
+import pi_heif
 import PIL.Image
 import PIL.ImageOps
 
@@ -16,34 +17,52 @@ from activevision.errors import InputError
 
 T = TypeVar("T")
 
-PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif")
 MOST_PIXELS = 150_000_000
+
+pi_heif.register_heif_opener()
 
 
 def read_picture(path: Path) -> Image:
     """Upright by its EXIF tag, 8 bits deep, and on white where it was transparent."""
+    return read_reduced(path, MOST_PIXELS)[0]
+
+
+def read_reduced(path: Path, longest_px: int) -> tuple[Image, float]:
+    """No larger than `longest_px`, and how many of the file's pixels one of its own spans."""
     too_large = InputError(f"{path} has over {MOST_PIXELS // 10**6} megapixels; scale it down")
     try:
         with warnings.catch_warnings(action="ignore"), PIL.Image.open(path) as picture:
             if picture.width * picture.height > MOST_PIXELS:
                 raise too_large
+            whole_px = max(picture.size)
+            # A JPEG decodes far faster at a fraction of its size.
+            across_px, down_px = (max(side * longest_px // whole_px, 1) for side in picture.size)
+            picture.draft(None, (across_px, down_px))
             PIL.ImageOps.exif_transpose(picture, in_place=True)
-            if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip
-                return cv2.cvtColor((np.asarray(picture) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
-            if picture.has_transparency_data:
-                white = PIL.Image.new("RGBA", picture.size, "white")
-                return cv2.cvtColor(
-                    np.asarray(PIL.Image.alpha_composite(white, picture.convert("RGBA"))), cv2.COLOR_RGBA2BGR
-                )
-            return cv2.cvtColor(np.asarray(picture.convert("RGB")), cv2.COLOR_RGB2BGR)
+            bgr = shrunk(_as_bgr(picture), longest_px)
+            return bgr, whole_px / max(bgr.shape[:2])
     except PIL.Image.DecompressionBombError:
         raise too_large from None
     except FileNotFoundError:
         raise InputError(f"there is no picture {path}; check the path") from None
-    except (OSError, ValueError, SyntaxError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(
             f"cannot read {path} as a picture ({error}); save it again as JPEG or PNG"
         ) from error
+    except MemoryError:
+        raise InputError(f"there is too little memory for {path}; scale it down") from None
+
+
+def _as_bgr(picture: PIL.Image.Image) -> Image:
+    if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip
+        return cv2.cvtColor((np.asarray(picture) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    if picture.has_transparency_data:
+        white = PIL.Image.new("RGBA", picture.size, "white")
+        picture = PIL.Image.alpha_composite(white, picture.convert("RGBA"))
+    return cv2.cvtColor(
+        np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB")), cv2.COLOR_RGB2BGR
+    )
 
 
 def jpeg(bgr: Image, quality: int = 88) -> bytes:

@@ -24,7 +24,6 @@ from activevision.runtime.channels import Latest
 from activevision.runtime.stereo import FOVEAL, WIDE, StereoEyes
 from activevision.runtime.system import SILENCE_S, System
 from activevision.vision.depth import DepthMap
-from activevision.vision.pictures import shrunk
 
 MOST_FIXATIONS = 5  # as in the paper; a search for all counts only those that find nothing
 PEAK_NOISE = 0.2  # of the largest peak: lets a half-hidden target win eventually
@@ -153,11 +152,7 @@ class StereoSearch:
 
     async def _glance(self, shot: Shot, range_m: float, attended: Attended) -> None:
         """The fovea shows the neighbours of what it fixates far better than the wide view did."""
-        small = Shot(
-            shot.camera,
-            replace(shot.view, lens=shot.view.lens.resized(GLANCE_PX)),
-            shrunk(shot.bgr, GLANCE_PX),
-        )
+        small = shot.reduced(GLANCE_PX)
         size_px = self._target.size_m / range_m * small.view.lens.focal_px
         seen = await self._ledger.recognition.ask([small], [(size_px / 2, 1.6 * size_px)])
         self._propose(seen.hypotheses, attended, (await self._eyes.depth.current()).map)

@@ -1,5 +1,6 @@
 """One target's belief and its candidates, which wait for a closer look."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,10 @@ from activevision.arrays import Array
 from activevision.behaviours.findings import PEAK_LOG_ODDS, Candidate, Recognised, Verdict
 from activevision.behaviours.ledger import Ledger, posterior
 from activevision.behaviours.recognition import FAINTEST_LOG_ODDS
-from activevision.behaviours.zoom.belief import RANGES_M, Belief, Grid
+from activevision.behaviours.zoom.belief import RANGES_M, Belief, Footprint, Grid
 from activevision.geometry.view import View
 from activevision.recognition.detection import Detection, Target
-from activevision.recognition.fusion import suppress
+from activevision.recognition.fusion import SAME_OBJECT
 from activevision.recognition.sighting import Hypothesis, Place, Shot, Sighting
 from activevision.vision.saliency import peaks, saliency
 
@@ -21,6 +22,7 @@ SALIENCY_LOG_ODDS = 0.5  # what a fully salient place adds to a candidate
 FAINT_SHARE = 0.5  # the low probabilities of wide views run too high
 FINER = 1.7  # a view this much finer than the one that proposed a candidate overrules it
 NEW_WEIGHT = 0.75
+MOST_CANDIDATES = 200  # each holds a picture
 
 
 def _usual_px(target: Target, shot: Shot) -> float:
@@ -31,11 +33,23 @@ def salience(target: Target, shot: Shot) -> Array:
     return saliency(shot.bgr, target.hues, _usual_px(target, shot))
 
 
+def _merged(old: list[Candidate], new: list[Candidate]) -> list[Candidate]:
+    """Of two at one place, the likelier stays. The old ones are known to be apart."""
+    kept = list(old)
+    for candidate in new:
+        place, log_odds = candidate.hypothesis.place, candidate.hypothesis.log_odds
+        same = [c for c in kept if place.separation(c.hypothesis.place) <= SAME_OBJECT]
+        if all(c.hypothesis.log_odds < log_odds for c in same):
+            kept = [c for c in kept if c not in same] + [candidate]
+    return sorted(kept, key=lambda c: -c.hypothesis.log_odds)[:MOST_CANDIDATES]
+
+
 class Agenda:
     def __init__(self, ledger: Ledger, grid: Grid, last_found_m: Array | None) -> None:
         self.ledger, self.target = ledger, ledger.target
         self.belief = Belief(grid, self.target, last_found_m)
         self.candidates: list[Candidate] = []  # likeliest first; replaced, never changed, as threads read it
+        self._inhibited: Collection[Place] = ()  # those that the candidates have been checked against
 
     @property
     def _allowance(self) -> float:
@@ -61,22 +75,33 @@ class Agenda:
 
     def add(self, candidates: list[Candidate], least_log_odds: float = WORTH_A_LOOK_LOG_ODDS) -> None:
         """Also drops those that have been inhibited since the last call."""
-        wanted = [
-            c
-            for c in candidates
-            if c.hypothesis.log_odds > least_log_odds and self.ledger.in_region(c.hypothesis)
-        ]
-        by_hypothesis = {
-            c.hypothesis: c
-            for c in self.candidates + wanted
-            if not self.ledger.inhibition.covers(c.hypothesis)
-        }
-        self.candidates = [by_hypothesis[hypothesis] for hypothesis in suppress(list(by_hypothesis))]
+        covers = self.ledger.inhibition.covers
+        self.candidates = _merged(
+            [c for c in self.candidates if not covers(c.hypothesis, self._inhibited)],
+            [
+                c
+                for c in candidates
+                if c.hypothesis.log_odds > least_log_odds
+                and self.ledger.in_region(c.hypothesis)
+                and not covers(c.hypothesis)
+            ],
+        )
+        self._inhibited = self.ledger.inhibition.places
 
     def remove(self, candidates: list[Candidate]) -> None:
         self.candidates = [candidate for candidate in self.candidates if candidate not in candidates]
 
-    def overruled_by(self, camera: str, view: View) -> list[Candidate]:
+    def note(self, shots: list[Shot], footprints: list[tuple[Footprint, Array]]) -> list[Candidate]:
+        """Before a view is recognised. Returns the candidates that it overrules, and takes them off."""
+        for footprint, likelihoods in footprints:
+            self.belief.note(footprint, likelihoods)
+        overruled = list(
+            dict.fromkeys(c for shot in shots for c in self._overruled_by(shot.camera, shot.view))
+        )
+        self.remove(overruled)
+        return overruled
+
+    def _overruled_by(self, camera: str, view: View) -> list[Candidate]:
         """Those that lie wholly in a finer view."""
         found = []
         for candidate in self.candidates:
@@ -98,10 +123,10 @@ class Agenda:
         self, seen: Recognised, salient: Array, overruled: list[Candidate], first_pass: bool
     ) -> list[Verdict]:
         """Adds what a view proposes. Returns verdicts on likely candidates of which it shows nothing."""
-        shot, places = seen.shots[0], {candidate: Place.of(candidate.hypothesis) for candidate in overruled}
+        shot, places = seen.shots[0], {candidate: candidate.hypothesis.place for candidate in overruled}
         scale, fresh = salient.shape[1] / shot.view.lens.width_px, []
         for hypothesis in seen.hypotheses:
-            log_odds, place = hypothesis.log_odds, Place.of(hypothesis)
+            log_odds, place = hypothesis.log_odds, hypothesis.place
             if sighting := hypothesis.seen_by(shot.camera):
                 x, y = (
                     (sighting.detection.centre_px * scale)

@@ -19,19 +19,20 @@ from activevision.behaviours.zoom.foveation import examine
 from activevision.behaviours.zoom.looks import Costs, Cover, Examine
 from activevision.behaviours.zoom.planner import Planner
 from activevision.errors import DeviceError
-from activevision.runtime.messages import Frame
+from activevision.recognition.sighting import Shot
 from activevision.runtime.system import System
 
 PATIENCE_S, WAIT_S = 30.0, 0.25  # for a lost or borrowed camera, since the last look that worked
 BYSTANDER_LOG_ODDS = -1.0  # something else in a close-up that earns a look of its own
 DECISIVE_GAIN = 0.04  # the head waits for the answer to a view that is this likely to end the search
+SURVEY_PX = 1280  # no recogniser uses more of a whole view, and candidates keep their pictures
 PLANNING_COST_S, SALIENCY_COST_S = 0.005, 0.01
 HABIT_FIELDS = 5  # the first look at where a thing last was is this many of its lengths wide
 
 
 @dataclass(frozen=True, eq=False)
 class _View:
-    frames: list[Frame]
+    shots: list[Shot]
     overruled: dict[Agenda, list[Candidate]]
     closer: bool
 
@@ -118,28 +119,23 @@ class ZoomSearch:
             raise
         if lease.preempted:
             return  # nothing was noted, so the planner offers it again
-        footprints = await self._system.compute(partial(self._footprints, frames, cover), PLANNING_COST_S)
+        shots = await self._system.compute(lambda: [frame.shot.reduced(SURVEY_PX) for frame in frames], 0)
+        footprints = await self._system.compute(partial(self._footprints, shots, cover), PLANNING_COST_S)
         async with self._thinking:  # the last view must have had its say
             pass
-        planner.taken(cover, [frame.camera.name for frame in frames])
-        overruled = {}
-        for agenda in (agenda for agenda in self._agendas if not agenda.settled):
-            for footprint, likelihoods in footprints:
-                agenda.belief.note(footprint, likelihoods)
-            overruled[agenda] = list(
-                dict.fromkeys(
-                    c for frame in frames for c in agenda.overruled_by(frame.camera.name, frame.view)
-                )
-            )
-            agenda.remove(overruled[agenda])
+        planner.taken(cover, [shot.camera for shot in shots])
+        agendas = [agenda for agenda in self._agendas if not agenda.settled]
+        overruled = await self._system.compute(
+            lambda: {agenda: agenda.note(shots, footprints) for agenda in agendas}, 0
+        )
         self._closer, self._decisive = cover.closer, cover.closer and cover.gain > DECISIVE_GAIN
-        await nursery.start(self._think, _View(frames, overruled, cover.closer), planner.first_pass.views)
+        await nursery.start(self._think, _View(shots, overruled, cover.closer), planner.first_pass.views)
 
-    def _footprints(self, frames: Sequence[Frame], cover: Cover) -> list[tuple[Footprint, Array]]:
+    def _footprints(self, shots: Sequence[Shot], cover: Cover) -> list[tuple[Footprint, Array]]:
         margin_m = cover.closer * EDGE_LENGTHS * min(agenda.target.size_m for agenda in self._agendas)
-        footprints = [self._grid.footprint(frame.view, margin_m) for frame in frames]
+        footprints = [self._grid.footprint(shot.view, margin_m) for shot in shots]
         return [
-            (each, thing_likelihoods(frame.bgr, each)) for frame, each in zip(frames, footprints, strict=True)
+            (each, thing_likelihoods(shot.bgr, each)) for shot, each in zip(shots, footprints, strict=True)
         ]
 
     async def _think(
@@ -150,11 +146,13 @@ class ZoomSearch:
             self._views_done += 1
             self._system.tallies["wide views"] += 1
             for agenda, overruled in view.overruled.items():
-                seen = await agenda.ledger.recognition.ask([frame.shot for frame in view.frames])
+                seen = await agenda.ledger.recognition.ask(view.shots)
                 salient = await self._system.compute(
                     partial(salience, agenda.target, seen.shots[0]), SALIENCY_COST_S
                 )
-                verdicts = agenda.take_in(seen, salient, overruled, not view.closer)
+                verdicts = await self._system.compute(
+                    partial(agenda.take_in, seen, salient, overruled, not view.closer), 0
+                )
                 await agenda.ledger.events.publish(
                     Surveyed(agenda.target, seen, salient, self._views_done, total)
                 )
@@ -169,4 +167,5 @@ class ZoomSearch:
             return
         agenda.remove([look.candidate])
         await ledger.decide(verdict)
-        agenda.add([Candidate(each) for each in bystanders if each.log_odds > BYSTANDER_LOG_ODDS])
+        others = [Candidate(each) for each in bystanders if each.log_odds > BYSTANDER_LOG_ODDS]
+        await self._system.compute(partial(agenda.add, others), 0)

@@ -17,6 +17,7 @@ from activevision.hardware.vapix.units import (
     VIDEO_PATH,
     ZOOM_STEPS,
     numbers_in,
+    span_deg,
     values_in,
 )
 
@@ -50,8 +51,8 @@ class VapixDriver(Driver):
         }
         self.facts = Facts(
             moves=tuple(move for move, key in _SUPPORT.items() if parameters.get(key) != "false"),
-            pan_deg=(limits.get("minpan", -170), limits.get("maxpan", 170)),
-            tilt_deg=(limits.get("mintilt", -90), limits.get("maxtilt", 0)),
+            pan_deg=span_deg(limits, "pan", (-170, 170)),
+            tilt_deg=span_deg(limits, "tilt", (-90, 0)),
             hfov_deg=(widest, narrowest)
             if 0 < narrowest <= widest < 170
             else AXIS_214_HFOV_DEG

@@ -1,6 +1,5 @@
 """VAPIX's replies and its zoom scale, which the driver and the emulator share."""
 
-import math
 from contextlib import suppress
 
 CONTROL_PATH, VIDEO_PATH, SNAPSHOT_PATH = (
@@ -18,10 +17,16 @@ def values_in(reply: str) -> dict[str, str]:
     return {key.strip().rpartition(".")[2].lower(): value.strip() for key, equals, value in lines if equals}
 
 
+def span_deg(numbers: dict[str, float], axis: str, usual: tuple[float, float]) -> tuple[float, float]:
+    """An axis's limits, unless no camera could have them."""
+    low, high = numbers.get(f"min{axis}", usual[0]), numbers.get(f"max{axis}", usual[1])
+    return (low, high) if -360 <= low <= high <= 360 else usual
+
+
 def numbers_in(reply: str) -> dict[str, float]:
     numbers = {}
     for key, value in values_in(reply).items():
         with suppress(ValueError):
-            if math.isfinite(number := float(value)):
+            if abs(number := float(value)) < 1e6:
                 numbers[key] = number
     return numbers

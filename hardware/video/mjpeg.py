@@ -3,11 +3,13 @@
 Cameras get multipart boundaries and lengths wrong in many ways, so this reads the JPEG structure alone.
 """
 
+import itertools
 import re
 
 from activevision.errors import DeviceError
 
 LARGEST_FRAME_BYTES = 32_000_000
+_MOST_STEPS = 256  # through a header, so that false starts cannot make the work quadratic
 _START = b"\xff\xd8\xff"
 _START_OR_END = re.compile(b"\xff[\xd8\xd9]")
 _START_OF_SCAN, _START_OF_FRAME = 0xDA, (0xC0, 0xC1, 0xC2)
@@ -17,7 +19,7 @@ class MjpegSplitter:
     def __init__(self) -> None:
         self._buffer = bytearray()
         self._at = 0  # how far the current picture is parsed; 0 before its start is found
-        self._in_scan = False
+        self._in_scan, self._steps = False, itertools.count()
         self._since_picture = 0
 
     def feed(self, data: bytes) -> list[bytes]:
@@ -39,7 +41,7 @@ class MjpegSplitter:
                 del buffer[: start if start >= 0 else -2]
                 if start < 0:
                     return None
-                self._at, self._in_scan = 2, False
+                self._at, self._in_scan, self._steps = 2, False, itertools.count()
             if self._in_scan:
                 marker = _START_OR_END.search(buffer, self._at)
                 if marker is None:
@@ -52,7 +54,7 @@ class MjpegSplitter:
                     return picture
             elif len(buffer) < self._at + 4:
                 return None
-            elif buffer[self._at] != 0xFF:
+            elif buffer[self._at] != 0xFF or next(self._steps) > _MOST_STEPS:
                 self._drop(2)
             elif buffer[self._at + 1] == 0xFF:  # padding
                 self._at += 1

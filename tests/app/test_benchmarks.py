@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from activevision.app.bench import photos
+from activevision.app.bench import photos, search
 from activevision.app.bench.scoring import average_precision, judge
 from activevision.app.bench.settings import Settings
 
@@ -29,3 +29,11 @@ def test_coates_prints_flat_figures_and_plots(command, tmp_path):
 
 def test_hammers_are_found_in_real_photographs(data):
     assert photos.run(Settings(data, rooms=60))["ap"] >= 0.6
+
+
+def test_the_search_benchmark_lacks_each_target_in_four_rooms_of_ten():
+    job = search.Job(Settings(split="tuning").room_seeds(1)[0], "hammer", True, False)
+    assert search.trial(Settings(detector="boosted"), job)["planner"].right
+    compared = [job for job in search.jobs(Settings()) if job.compared]
+    assert len(compared) == 100 and len({job.word for job in compared}) == 10
+    assert all(sum(job.present for job in compared if job.word == word) == 6 for word in search.TARGETS)

@@ -172,3 +172,10 @@ def test_lengths_of_time():
     assert [seconds_in(text) for text in ("10m", "1.5H", " 90 ")] == [600, 5400, 90]
     with pytest.raises(InputError, match="like 90s"):
         seconds_in("0s")
+
+
+def test_an_endless_run_ends_when_its_reader_does(command):
+    with command("run", "track", "--target", "hammer", "--timeout", "3600", background=True) as running:
+        running.stdout.readline()
+        running.stdout.close()
+        assert running.wait(120) == 130 and "Traceback" not in running.stderr.read()

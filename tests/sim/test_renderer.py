@@ -83,3 +83,19 @@ def test_a_broken_mesh_is_refused_by_name(tmp_path, name):
     (tmp_path / name).write_text("nonsense")
     with pytest.raises(InputError, match=name):
         load_model(tmp_path / name)
+
+
+def test_an_untextured_stl_in_millimetres_needs_its_length(tmp_path):
+    trimesh.creation.box([300, 100, 20]).export(tmp_path / "part.STL", file_type="stl")
+    with pytest.raises(InputError, match="length_m"):
+        load_model(tmp_path / "part.STL")
+    assert_allclose(load_model(tmp_path / "part.STL", length_m=0.3).size_m, [0.3, 0.1, 0.02])
+
+
+def test_a_small_file_that_repeats_a_mesh_past_the_limit_is_refused(tmp_path):
+    scene = trimesh.Scene({"ball": trimesh.creation.icosphere(5)})
+    for index in range(300):
+        scene.graph.update(f"copy {index}", geometry="ball")
+    scene.export(tmp_path / "many.glb")
+    with pytest.raises(InputError, match="decimate"):
+        load_model(tmp_path / "many.glb")

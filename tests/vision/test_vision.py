@@ -10,7 +10,7 @@ from activevision.geometry.frames import Mount, angle_between
 from activevision.geometry.lens import Lens
 from activevision.geometry.view import View
 from activevision.sim.sites import EYE_M, WIDE
-from activevision.vision.pictures import files_in, read_picture
+from activevision.vision.pictures import files_in, read_picture, read_reduced
 from activevision.vision.registration import pointing_error
 from activevision.vision.saliency import hue_histogram, peaks, saliency
 
@@ -48,6 +48,15 @@ def test_pictures_read_alike_however_they_were_saved(tmp_path, rng):
     assert len(paths) == 3
     for path in paths:
         assert (read_picture(path) == grey[..., None]).all()
+
+
+def test_a_large_photo_is_read_reduced_and_upright(tmp_path):
+    picture, exif = PIL.Image.new("RGB", (4000, 3000)), PIL.Image.Exif()
+    picture.paste("red", (0, 0, 400, 3000))
+    exif[0x0112] = 6
+    picture.save(tmp_path / "IMG_1.JPG", exif=exif)
+    bgr, scale = read_reduced(tmp_path / "IMG_1.JPG", 800)
+    assert bgr.shape == (800, 600, 3) and scale == 5 and bgr[75, :, 2].min() > 240 > 15 > bgr[85, :, 2].max()
 
 
 def test_what_is_not_a_picture_is_refused_by_name(tmp_path):

@@ -1,6 +1,5 @@
 """Eight simulated hours of patrol, while things change and cameras drop out."""
 
-import resource
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 import trio
 
 from activevision.app.announcing import Announcer, Pictures
-from activevision.app.bench.settings import Figures, Settings
+from activevision.app.bench.settings import Figures, Settings, peak_mb
 from activevision.app.outlets import Record
 from activevision.app.rigs import VirtualRig
 from activevision.app.running import on_rig
@@ -75,7 +74,7 @@ def run(settings: Settings) -> Figures:
         ):
             for _ in settings.track(range(hours), "Hours"):
                 await trio.sleep(HOUR_S - 1)
-                peaks_mb.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+                peaks_mb.append(peak_mb())
                 disk_bytes.append(
                     sum([(await path.stat()).st_size for path in await trio.Path(scratch).iterdir()])
                 )

@@ -1,5 +1,6 @@
 """What every benchmark is given, and what it returns."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -20,6 +21,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 loaded = cache(load_recogniser)  # once in each process
 Figures = dict[str, float | int | None]
+
+
+def peak_mb() -> float:
+    """Of this process's memory."""
+    import resource  # not on Windows
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,16 @@ from activevision.app.results import percent
 from activevision.app.terminal import progress_console
 from activevision.errors import InputError
 from activevision.storage import replacing
-from activevision.vision.pictures import PICTURE_SUFFIXES, files_in, jpeg, read_picture
+from activevision.vision.pictures import (
+    MOST_PIXELS,
+    PICTURE_SUFFIXES,
+    files_in,
+    jpeg,
+    read_picture,
+    read_reduced,
+)
+
+DETECTED_PX = 2000  # no built-in recogniser uses more
 
 
 def copy_paths(pictures: list[Path], out: Path) -> dict[Path, Path]:
@@ -33,12 +42,12 @@ def run(
     copies, found, unread = copy_paths(pictures, out) if out else {}, False, False
     for path in pictures:
         try:
-            bgr = read_picture(path)
+            bgr, scale = read_reduced(path, MOST_PIXELS if ":" in detector else DETECTED_PX)
         except InputError as error:
             progress_console.print(f"activevision: {error}")
             unread = True
             continue
-        detections = [d for d in recogniser.detect(bgr) if d.probability >= min_probability]
+        detections = [d.scaled(scale) for d in recogniser.detect(bgr) if d.probability >= min_probability]
         found |= bool(detections)
         if json_output:
             objects = [
@@ -54,6 +63,7 @@ def run(
             ]
             print(f"{path}: {', '.join(words) or f'no {recogniser.target.name}'}", flush=True)
         if out:
+            bgr = read_picture(path) if scale > 1 else bgr
             for detection in reversed(detections):
                 draw_box(bgr, detection.box_px, GREEN, percent(detection.probability))
                 draw_frame(bgr, detection.frame_px)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from activevision.app.commands.train import LARGEST_M
 from activevision.app.rigs import Rig
 from activevision.app.running import on_rig
 from activevision.app.targets import canonical, stored_path
@@ -14,16 +13,16 @@ from activevision.app.terminal import progress_console
 from activevision.arrays import Image
 from activevision.errors import InputError
 from activevision.recognition.exemplar.model import MOST_VIEWS, Exemplar, ObjectView
-from activevision.recognition.exemplar.photos import SLANTS_RAD, photo_view
-from activevision.sim.mesh_files import MESH_SUFFIXES, load_model
+from activevision.recognition.exemplar.photos import PHOTO_PX, SLANTS_RAD, photo_view
+from activevision.sim.mesh_files import LARGEST_M, MESH_SUFFIXES, Up, load_model
 from activevision.storage import replacing
-from activevision.vision.pictures import PICTURE_SUFFIXES, files_in, jpeg, read_picture, shrunk
+from activevision.vision.pictures import PICTURE_SUFFIXES, files_in, jpeg, read_reduced, shrunk
 
 MOST_PHOTOS = MOST_VIEWS // (len(SLANTS_RAD) + 1)
 TILE_PX, TILES_A_ROW = 200, 8
 
 
-def _from_files(sources: list[Path], length_m: float | None) -> tuple[Exemplar, list[ObjectView]]:
+def _from_files(sources: list[Path], up: Up, length_m: float | None) -> tuple[Exemplar, list[ObjectView]]:
     files = files_in(sources, MESH_SUFFIXES + PICTURE_SUFFIXES)
     # Pictures beside a mesh are its textures.
     if meshes := [file for file in files if file.suffix.lower() in MESH_SUFFIXES]:
@@ -31,16 +30,11 @@ def _from_files(sources: list[Path], length_m: float | None) -> tuple[Exemplar, 
             raise InputError(
                 f"that is {len(meshes)} meshes; name one, or use `activevision train` for a class"
             )
-        model = load_model(meshes[0], length_m=length_m)
-        if model.size_m.max() > LARGEST_M:
-            raise InputError(
-                f"the mesh is {model.size_m.max():.0f} units long, so it is not in metres; give --length-m"
-            )
-        exemplar = from_model(model)
+        exemplar = from_model(load_model(meshes[0], up, length_m, LARGEST_M))
         return exemplar, list(exemplar.views)
     if len(files) > MOST_PHOTOS:
         raise InputError(f"that is {len(files)} photos; choose at most {MOST_PHOTOS}, from different sides")
-    views = [photo_view(read_picture(file)) for file in files]
+    views = [photo_view(read_reduced(file, PHOTO_PX)[0]) for file in files]
     return from_views(views, length_m), views
 
 
@@ -60,6 +54,7 @@ def run(
     rig: Rig | None,
     *,
     views: int,
+    up: Up,
     length_m: float | None,
     add: bool,
     replace: bool,
@@ -78,7 +73,7 @@ def run(
         shown = on_rig(rig, lambda system, _: shown_views(system, views, length_m, progress_console.print))
         exemplar = from_views(shown, length_m)
     else:
-        exemplar, shown = _from_files(sources, length_m)
+        exemplar, shown = _from_files(sources, up, length_m)
     if earlier:
         exemplar = Exemplar(
             [*earlier.views, *exemplar.views], length_m or float(np.fmax(earlier.size_m, exemplar.size_m))

@@ -28,7 +28,6 @@ BUILT_IN = "builtin:"
 VIDEO_SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".webm", ".m4v")
 FRAMES_A_VIDEO = 120
 BYTES_AN_EXAMPLE = {False: 6_500, True: 12_000}  # without and with the network's crops
-LARGEST_M = 5.0
 
 
 def gather_sources(
@@ -64,10 +63,6 @@ def gather_sources(
             f" skipped {cut.skipped} without the marker or a whole object."
         )
         supply = replace(supply, captures=cut)
-    if supply.size_m > LARGEST_M:
-        raise InputError(
-            f"the meshes are {supply.size_m:.0f} units long, so they are not in metres; give --length-m"
-        )
     return supply
 
 

@@ -39,7 +39,7 @@ from activevision.behaviours.recognition import recognise
 from activevision.behaviours.zoom.agenda import salience
 from activevision.behaviours.zoom.examination import Examination
 from activevision.errors import InputError
-from activevision.recognition.sighting import Hypothesis, Place, Shot
+from activevision.recognition.sighting import Hypothesis, Shot
 from activevision.runtime.protocols import Recogniser
 
 LARGEST_RECORD_BYTES = 200_000_000
@@ -182,4 +182,4 @@ class Replay:
 
 
 def _same_place(a: Hypothesis, b: Hypothesis) -> bool:
-    return Place.of(a).separation(Place.of(b)) < 0.5
+    return a.place.separation(b.place) < 0.5

@@ -55,6 +55,9 @@ class BoostedModel:
     def _check(self) -> None:
         """The compiled loops do not check their indices."""
         limits = [(self.scan, SCAN_FEATURES), (self.wide, PART_FEATURES), (self.close, 2 * PART_FEATURES)]
+        for forest, _ in limits:
+            if [each.shape for each in vars(forest).values()] != [(len(forest), n) for n in (7, 7, 8)]:
+                raise ValueError("a tree is not whole")
         for indices, limit in [(self.poses, POSES), *((forest.features, limit) for forest, limit in limits)]:
             if ((indices < 0) | (indices >= limit)).any():
                 raise ValueError("an index is out of range")

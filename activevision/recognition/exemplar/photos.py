@@ -9,7 +9,7 @@ from activevision.arrays import Array, Image
 from activevision.recognition.exemplar.model import VIEW_PX, ObjectView
 from activevision.vision.pictures import shrunk
 
-CUT_PX = 200
+CUT_PX, PHOTO_PX = 200, 4 * VIEW_PX
 CAMERA_SHAPES = (1, 5 / 4, 4 / 3, 3 / 2, 16 / 9, 2)
 SLANT = 0.62  # SIFT bears about 30 degrees, so each photograph also stands for views 50 degrees off
 SLANTS_RAD = (0, math.pi / 4, math.pi / 2, 3 * math.pi / 4)
@@ -63,5 +63,5 @@ def slanted(view: ObjectView) -> list[ObjectView]:
 
 
 def photo_view(bgr: Image) -> ObjectView:
-    small = shrunk(bgr, 4 * VIEW_PX)
+    small = shrunk(bgr, PHOTO_PX)
     return ObjectView.of(small, figure(small))

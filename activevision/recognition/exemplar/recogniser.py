@@ -97,7 +97,7 @@ class ExemplarRecogniser:
         small = shrunk(bgr, PICTURE_PX)
         scale = bgr.shape[1] / small.shape[1]
         found = [
-            _detection(scores, self.log_odds(small, scores, UNSEGMENTED), scale)
+            _detection(scores, self.log_odds(small, scores, UNSEGMENTED)).scaled(scale)
             for scores in self.picture_scores(small, lengths_px and lengths_px[1] / scale)
         ]
         kept: list[Detection] = []
@@ -177,12 +177,7 @@ class ExemplarRecogniser:
         )
 
 
-def _detection(scores: Scores, log_odds: float, scale: float = 1.0) -> Detection:
-    box_px = scores.outline.box_px * scale
-    return Detection(
-        log_odds,
-        box_px,
-        (box_px[:2] + box_px[2:] - 1) / 2,
-        float(scores.size_px * scale),
-        frame_px=None if scores.frame_px is None else scores.frame_px * scale,
-    )
+def _detection(scores: Scores, log_odds: float) -> Detection:
+    box_px = scores.outline.box_px
+    centre_px = (box_px[:2] + box_px[2:] - 1) / 2
+    return Detection(log_odds, box_px, centre_px, float(scores.size_px), frame_px=scores.frame_px)
