@@ -1,6 +1,7 @@
 """Compiled loops, and the threads that run them side by side."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -18,8 +19,15 @@ CORES = min(os.cpu_count() or 1, 8)
 
 # numba's own parallel loops compile slowly and abort when two threads enter them at once.
 kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
-_pool = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
 
+
+def _give_way() -> None:
+    """These threads fill every core, and must not slow the tasks that have a rate to keep."""
+    if sys.platform == "linux":  # elsewhere this would apply to the whole process
+        os.nice(5)
+
+
+_pool = ThreadPoolExecutor(CORES, "kernel", _give_way)
 
 _libraries = cache(ThreadpoolController)
 

@@ -47,10 +47,10 @@ async def compute_inline(work: Callable[[], T], cost_s: float) -> T:
 
 
 async def compute_measured(work: Callable[[], T], cost_s: float) -> T:
-    """For benchmarks in virtual time: work is charged what it takes here. The simulator's own is free."""
-    started_s = time.perf_counter()
+    """For benchmarks in virtual time: work is charged its processor time. The simulator's own is free."""
+    started_s = time.process_time()
     result = work()
-    await trio.sleep(time.perf_counter() - started_s if cost_s else 0)
+    await trio.sleep(time.process_time() - started_s if cost_s else 0)
     return result
 
 

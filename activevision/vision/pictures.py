@@ -40,7 +40,8 @@ def read_reduced(path: Path, longest_px: int) -> tuple[Image, float]:
             across_px, down_px = (max(side * longest_px // whole_px, 1) for side in picture.size)
             picture.draft(None, (across_px, down_px))
             PIL.ImageOps.exif_transpose(picture, in_place=True)
-            bgr = shrunk(_as_bgr(picture), longest_px)
+            factor = max(picture.size) // longest_px if picture.mode in ("L", "RGB", "RGBA") else 1
+            bgr = shrunk(_as_bgr(picture.reduce(factor) if factor > 1 else picture), longest_px)
             return bgr, whole_px / max(bgr.shape[:2])
     except PIL.Image.DecompressionBombError:
         raise too_large from None
@@ -58,8 +59,8 @@ def _as_bgr(picture: PIL.Image.Image) -> Image:
     if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip
         return cv2.cvtColor((np.asarray(picture) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
     if picture.has_transparency_data:
-        white = PIL.Image.new("RGBA", picture.size, "white")
-        picture = PIL.Image.alpha_composite(white, picture.convert("RGBA"))
+        clear, picture = picture.convert("RGBA"), PIL.Image.new("RGB", picture.size, "white")
+        picture.paste(clear, mask=clear)
     return cv2.cvtColor(
         np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB")), cv2.COLOR_RGB2BGR
     )

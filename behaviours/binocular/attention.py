@@ -34,6 +34,7 @@ def attended(depth: Depth, target: Target) -> Attended:
 
 async def attend(eyes: StereoEyes, target: Target, compute: Compute, results: Latest[Attended]) -> None:
     """At the rate of the depth maps."""
+    taken = eyes.depth.sequence
     while True:
-        depth = await eyes.depth.next()
+        depth, taken = await eyes.depth.after(taken), eyes.depth.sequence
         results.publish(await compute(partial(attended, depth, target), COST_S))

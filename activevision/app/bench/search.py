@@ -130,8 +130,8 @@ async def _swept(
         (frame,) = await saccade(system, {system.eyes[0]: pose})
         await trio.sleep_until(thought_ends_s)
         if pose not in seen:
-            started_s = time.perf_counter()
-            seen[pose] = recognise(recogniser, [frame.shot]).hypotheses, time.perf_counter() - started_s
+            started_s = time.process_time()
+            seen[pose] = recognise(recogniser, [frame.shot]).hypotheses, time.process_time() - started_s
         found += seen[pose][0]
         thought_ends_s = trio.current_time() + seen[pose][1]
         if any(each.log_odds > logit(CONFIDENCE) for each in found):
