@@ -9,10 +9,11 @@ import trio
 
 from activevision.behaviours.binocular.search import StereoSearch
 from activevision.behaviours.findings import Event, SearchResult, conclude
-from activevision.behaviours.ledger import CONFIDENCE, PRIORITY, Ledger
+from activevision.behaviours.ledger import PRIORITY, Ledger
 from activevision.behaviours.recognition import Recognition
 from activevision.behaviours.saccade import move
 from activevision.behaviours.zoom.search import ZoomSearch
+from activevision.defaults import CONFIDENCE
 from activevision.errors import DeviceError
 from activevision.geometry.frames import Pose
 from activevision.geometry.region import Region

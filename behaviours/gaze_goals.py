@@ -7,10 +7,10 @@ import numpy as np
 
 from activevision.behaviours.ledger import PRIORITY
 from activevision.behaviours.saccade import saccade
+from activevision.defaults import USUAL_RANGE_M
 from activevision.errors import InputError
 from activevision.geometry.frames import Pose
 from activevision.runtime.messages import Frame
-from activevision.runtime.protocols import USUAL_RANGE_M
 from activevision.runtime.system import Eye, System
 
 

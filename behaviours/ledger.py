@@ -16,7 +16,6 @@ from activevision.runtime.channels import Events
 from activevision.runtime.protocols import CameraSpec
 
 PRIORITY = 1
-CONFIDENCE = 0.92
 REGION_MARGIN_RAD = math.radians(1.5)
 # Fitted on tuning rooms. The bias is for selection: a search examines the best of many look-alikes.
 CLOSE_WEIGHT, WIDE_WEIGHT, BIAS = 0.75, 0.2, -0.5

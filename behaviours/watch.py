@@ -15,6 +15,7 @@ from activevision.behaviours.notices import Notice, Notify
 from activevision.behaviours.saccade import move, saccade
 from activevision.behaviours.sensing import close_to
 from activevision.behaviours.zoom.aiming import Aim, aim_at
+from activevision.defaults import UNKNOWN_SIZE_M
 from activevision.errors import DeviceError
 from activevision.geometry.frames import angle_between
 from activevision.geometry.region import Region
@@ -30,7 +31,7 @@ from activevision.vision.motion import Change, changes, reduced
 
 EVENT_PRIORITY = PRIORITY + 1
 RATE_HZ, COST_S = 10, 0.006
-LEAST_SALIENCY, FILL, USUAL_SIZE_M = 0.15, 0.3, 0.3
+LEAST_SALIENCY, FILL = 0.15, 0.3
 HABIT_RAD, FIRST_HABIT_S, LONGEST_HABIT_S = math.radians(6), 20.0, 600.0
 SLOW_RAD = math.radians(0.3)  # between frames: a faster camera blurs them
 
@@ -100,7 +101,7 @@ async def _notice(
             for change in found:
                 hypothesis = _as_hypothesis(frame, change)
                 ray = (
-                    hypothesis.likely_point_m(USUAL_SIZE_M) - first.position_m
+                    hypothesis.likely_point_m(UNKNOWN_SIZE_M) - first.position_m
                     if eye is not system.eyes[0]
                     else change.ray
                 )
@@ -129,7 +130,7 @@ async def _react(system: System, event: Hypothesis, notify: Notify) -> None:
     with suppress(DeviceError):
         async with system.gaze.lease(EVENT_PRIORITY):
             if eye:
-                before, aim = (await eye.poses.current()).pose, aim_at(event, eye.spec, USUAL_SIZE_M)
+                before, aim = (await eye.poses.current()).pose, aim_at(event, eye.spec, UNKNOWN_SIZE_M)
                 (frame,) = await saccade(
                     system,
                     {eye: Aim(aim.ray, aim.size_rad, aim.doubt_rad + HABIT_RAD / 2).pose(eye.spec, FILL)},

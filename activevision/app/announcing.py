@@ -13,6 +13,7 @@ from activevision.app.results import describe
 from activevision.app.zones import ZoneTable
 from activevision.arrays import Image
 from activevision.behaviours.notices import Notice
+from activevision.defaults import UNKNOWN_SIZE_M
 from activevision.recognition.sighting import Hypothesis
 from activevision.runtime.system import System
 from activevision.storage import replacing
@@ -20,7 +21,6 @@ from activevision.vision.pictures import jpeg
 
 log = logging.getLogger(__name__)
 PICTURED = ("found", "motion", "appeared", "moved")
-USUAL_SIZE_M = 0.3
 
 
 class Pictures:
@@ -64,7 +64,7 @@ class Announcer:
 
     def _placed(self, hypothesis: Hypothesis, image: Path | None = None) -> Record:
         mount = self._system.eyes[0].spec.mount
-        angles = mount.aim(hypothesis.likely_point_m(USUAL_SIZE_M) - mount.position_m)
+        angles = mount.aim(hypothesis.likely_point_m(UNKNOWN_SIZE_M) - mount.position_m)
         zone = next((zone.name for zone in self._zones if zone.region().contains(*angles)), None)
         return describe(hypothesis, self._system.mounts, image) | {"zone": zone}
 

@@ -19,7 +19,8 @@ from activevision.behaviours import gaze_goals
 from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.findings import SearchResult, Status, Verdict
 from activevision.behaviours.gaze_goals import Angles, Goal, Pixel, Point
-from activevision.behaviours.ledger import CONFIDENCE, PRIORITY
+from activevision.behaviours.ledger import PRIORITY
+from activevision.defaults import CONFIDENCE
 from activevision.errors import ActiveVisionError, DeviceError, InputError
 from activevision.geometry.region import Region
 from activevision.recognition.detection import Detection, Target

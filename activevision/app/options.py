@@ -9,9 +9,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from activevision.defaults import CONFIDENCE
+
 VIEW_PORT = 8765
 
-Detector = Annotated[str, Option(help="auto, boosted, exemplar, neural, or module:name for your own.")]
+Detector = Annotated[
+    str, Option(help="auto, boosted, exemplar, neural, boosted+neural, exemplar+neural, or module:name.")
+]
 Seed = Annotated[int | None, Option(min=0, help="Makes a new simulated room.")]
 Scenario = Annotated[
     Path | None, Option(help="A scenario file, or a built-in one's name, to take the room from.")
@@ -36,7 +40,7 @@ class RunOptions:
     ] = None
     confidence: Annotated[
         float, Option(min=0.5, max=0.999, help="Stop searching when this sure, either way.")
-    ] = 0.92
+    ] = CONFIDENCE
     most_saccades: Annotated[
         int | None,
         Option(

@@ -13,7 +13,6 @@ from activevision.geometry.view import View
 from activevision.recognition.detection import Detection, Target
 
 GLIDE_S = 0.5
-USUAL_RANGE_M = 3.2  # for other cameras, when only one camera's direction is known
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from activevision.arrays import Array, Image
+from activevision.defaults import USUAL_RANGE_M
 from activevision.geometry.frames import Mount, direction
 from activevision.geometry.lens import Lens
 from activevision.geometry.region import Region
 from activevision.geometry.view import View
 from activevision.recognition.detection import Target
-from activevision.runtime.protocols import USUAL_RANGE_M
 from activevision.vision.pictures import shrunk
 from activevision.vision.privacy import within
 

@@ -9,9 +9,9 @@ from activevision.arrays import Array
 from activevision.behaviours.zoom.agenda import FINER, Agenda
 from activevision.behaviours.zoom.belief import EDGE_LENGTHS, Grid, miss_at
 from activevision.behaviours.zoom.looks import MOST_FAILURES, Costs, Cover, Poses, travel_s
+from activevision.defaults import USUAL_RANGE_M
 from activevision.geometry.frames import Pose
 from activevision.geometry.lens import Lens, magnified
-from activevision.runtime.protocols import USUAL_RANGE_M
 
 ENOUGH_MISS, FINEST_MISS = 0.045, 0.004  # the first zoom must do better than one; none need beat the other
 LEAST_GAIN, HELPER_SHARE = 5e-4, 0.3  # of any view; and of another camera's, beside the best

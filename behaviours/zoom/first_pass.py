@@ -10,9 +10,9 @@ from activevision.arrays import Array
 from activevision.behaviours.zoom.agenda import Agenda
 from activevision.behaviours.zoom.belief import Footprint, Grid, miss_at
 from activevision.behaviours.zoom.looks import MOST_FAILURES, Costs, Cover, Poses
+from activevision.defaults import USUAL_RANGE_M
 from activevision.geometry.frames import Pose
 from activevision.geometry.lens import magnified
-from activevision.runtime.protocols import USUAL_RANGE_M
 
 WIDEST_RAD, TILE_SLACK = math.radians(50), 1.02
 USEFUL_MISS = 0.8  # a view that misses more does not even show where things lie

@@ -18,10 +18,10 @@ from activevision.app.judging import lies_on
 from activevision.app.rigs import VirtualRig
 from activevision.app.running import open_rig
 from activevision.behaviours.find_object import Request, find_objects
-from activevision.behaviours.ledger import CONFIDENCE
 from activevision.behaviours.recognition import recognise
 from activevision.behaviours.saccade import saccade
 from activevision.behaviours.zoom.first_pass import TILE_SLACK
+from activevision.defaults import CONFIDENCE
 from activevision.geometry.frames import Pose
 from activevision.geometry.lens import magnified
 from activevision.geometry.region import Region

@@ -72,7 +72,11 @@ class Report:
             heat = _data_url(_heat(shots[0], event.saliency))
             self._saliency |= dict.fromkeys((shot.view for shot in shots), heat)
             pictures = [
-                (f"Wide view, {shot.camera}", _data_url(_marked(shot, likely, YELLOW))) for shot in shots
+                (
+                    f"{'Wide' if event.done <= event.total else 'Closer'} view, {shot.camera}",
+                    _data_url(_marked(shot, likely, YELLOW)),
+                )
+                for shot in shots
             ]
             self._steps.append(_Step([*pictures, ("Saliency", heat)]))
             self._views.append((shots[0].view, shrunk(shots[0].bgr, PICTURE_PX)))
