@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASE = {"archives", "arrays", "errors", "kernels", "storage"}
+BASE = {"archives", "arrays", "defaults", "errors", "kernels", "storage"}
 ALLOWED = {
     "activevision/geometry": set(),
     "activevision/vision": {"geometry"},

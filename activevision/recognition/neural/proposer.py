@@ -17,7 +17,7 @@ from activevision.recognition.detection import Detection
 from activevision.recognition.neural import hub
 from activevision.vision.pictures import once_a_picture
 
-MOST = 12
+MOST, BLANK_CONTRAST = 12, 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ def distinct(proposals: Proposals, lengths_px: tuple[float, float] | None = None
 
 class Proposer(Protocol):
     def __call__(self, bgr: Image, phrase: str, patches: int, kept: int) -> Proposals:
-        """The picture may be cut into about `patches`, of which the `kept` busiest are looked at."""
+        """The picture may be cut into about `patches`, of which `kept` at most are looked at."""
 
 
 class AnyDetector:
@@ -103,7 +103,7 @@ class OwlVit:
         columns = max(round(patches / rows), 1)
         size = (columns * self._side_px, rows * self._side_px)
         sized = cv2.resize(bgr, size, interpolation=cv2.INTER_AREA if size[0] < width else cv2.INTER_CUBIC)
-        chosen = torch.from_numpy(np.sort(np.argsort(-busyness(sized, rows, columns), kind="stable")[:kept]))
+        chosen = torch.from_numpy(_telling(sized, rows, columns, kept))
         tokens = vision.embeddings(
             hub.pixel_values(sized[None], self._processor.image_processor), interpolate_pos_encoding=True
         )
@@ -119,11 +119,18 @@ class OwlVit:
         return features, corners * [width, height, width, height]
 
 
-def busyness(bgr: Image, rows: int, columns: int) -> Array:
-    """For each patch, the strength of its corners. Blanks, fine textures and straight edges have little."""
-    small = cv2.resize(bgr, (8 * columns, 8 * rows), interpolation=cv2.INTER_AREA)
-    corners = np.max([cv2.cornerMinEigenVal(plane, 3) for plane in cv2.split(small)], axis=0)
-    return cv2.dilate(corners, np.ones((3, 3))).reshape(rows, 8, columns, 8).max((1, 3)).ravel()
+def _telling(bgr: Image, rows: int, columns: int, most: int) -> Array:
+    """The patches that differ most in colour from their surroundings. Corners would miss smooth things."""
+    if most >= rows * columns - rows:  # all were meant; the grid is rounded
+        return np.arange(rows * columns)
+    lab = cv2.cvtColor(
+        cv2.resize(bgr, (8 * columns, 8 * rows), interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2Lab
+    )
+    differences = cv2.GaussianBlur(lab, (0, 0), 1).astype(np.float32) - cv2.medianBlur(lab, 31)
+    contrasts = np.sqrt(cv2.transform(differences**2, np.array([[1.0, 9, 9]])))
+    contrasts = contrasts.reshape(rows, 8, columns, 8).mean((1, 3)).ravel()
+    count = np.clip((contrasts > BLANK_CONTRAST).sum(), most // 4, most)
+    return np.sort(np.argsort(-contrasts, kind="stable")[:count])
 
 
 @cache

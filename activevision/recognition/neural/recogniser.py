@@ -29,13 +29,13 @@ UNVERIFIED = np.array([0.3, -0.7, -2.7])  # of the proposer's logit, the log of 
 @dataclass(frozen=True)
 class _Effort:
     patches: int  # into which the proposer cuts a picture
-    kept: int  # the busiest of them, which it looks at
+    kept: int  # the most of them that it looks at
     verified: int  # from the proposer
     verified_trained: int
 
 
-GLANCE, VIEW = _Effort(432, 190, 2, 2), _Effort(432, 190, 6, 3)
-CLOSE_UP, STILL = _Effort(192, 160, 2, 2), _Effort(432, 432, 5, 3)
+GLANCE, VIEW = _Effort(432, 180, 2, 2), _Effort(432, 300, 4, 3)
+CLOSE_UP, STILL = _Effort(192, 192, 2, 2), _Effort(432, 432, 5, 3)
 _NOTHING = Proposals(np.zeros((0, 4)), np.zeros(0))
 
 
