@@ -25,24 +25,34 @@ class Proposals:
     boxes_px: Array  # (n, 4)
     logits: Array
 
+    @property
+    def centres_px(self) -> Array:
+        return (self.boxes_px[:, :2] + self.boxes_px[:, 2:]) / 2
+
+    @property
+    def sides_px(self) -> Array:
+        return self.boxes_px[:, 2:] - self.boxes_px[:, :2]
+
+    @property
+    def sizes_px(self) -> Array:
+        """A thing may lie along its box's diagonal."""
+        return np.maximum(self.sides_px.max(1), 0.85 * np.hypot(*self.sides_px.T))
+
 
 def distinct(proposals: Proposals, lengths_px: tuple[float, float] | None = None) -> list[Detection]:
     """The best of these lengths, without repeats. Their log-odds are the model's raw logits."""
-    corners_px, sides_px = proposals.boxes_px[:, :2], proposals.boxes_px[:, 2:] - proposals.boxes_px[:, :2]
-    sizes_px, (low_px, high_px) = (
-        np.maximum(sides_px.max(1), 0.85 * np.hypot(*sides_px.T)),
+    sizes_px, centres_px, (low_px, high_px) = (
+        proposals.sizes_px,
+        proposals.centres_px,
         lengths_px or (0, np.inf),
     )
-    fits = (sizes_px >= low_px) & (sizes_px <= high_px) & (sides_px.min(1) >= 2)
-    scores = np.where(fits, proposals.logits + 50, 0)
+    fits = (sizes_px >= low_px) & (sizes_px <= high_px) & (proposals.sides_px.min(1) >= 2)
+    rectangles = np.hstack([proposals.boxes_px[:, :2], proposals.sides_px]).tolist()
     return [
-        Detection(
-            float(proposals.logits[i]),
-            proposals.boxes_px[i],
-            corners_px[i] + sides_px[i] / 2,
-            float(sizes_px[i]),
-        )
-        for i in cv2.dnn.NMSBoxes(np.hstack([corners_px, sides_px]).tolist(), scores.tolist(), 1, 0.4)[:MOST]
+        Detection(float(proposals.logits[i]), proposals.boxes_px[i], centres_px[i], float(sizes_px[i]))
+        for i in cv2.dnn.NMSBoxes(rectangles, np.where(fits, proposals.logits + 50, 0).tolist(), 1, 0.4)[
+            :MOST
+        ]
     ]
 
 

@@ -13,7 +13,7 @@ from activevision.recognition.neural.proposer import Proposals, Proposer, distin
 from activevision.recognition.neural.rivals import contest
 
 CROP_PX, VERIFIABLE_PX = 160, 16  # smaller crops cost much accuracy; small things, enlarged, little
-LEAST_LOGIT = -5.5
+LEAST_LOGIT, FRAMING_COSTS = -5.5, np.array([6.0, 4.0])
 UNDETECTED_LOG_ODDS, UNPROPOSED_LOGIT = -7.0, -8.0
 CLEAR_LOG_ODDS = 1.0  # after such a find by a trained detector, a search can do without the proposer
 MISSED_COST = 1.5  # real clutter hides things from a trained detector, so its silence is no veto
@@ -35,7 +35,7 @@ class _Effort:
 
 
 GLANCE, VIEW = _Effort(432, 180, 2, 2), _Effort(432, 300, 4, 3)
-CLOSE_UP, STILL = _Effort(192, 192, 2, 2), _Effort(432, 432, 5, 3)
+CLOSE_UP, STILL = _Effort(300, 300, 2, 2), _Effort(432, 432, 5, 3)
 _NOTHING = Proposals(np.zeros((0, 4)), np.zeros(0))
 
 
@@ -73,7 +73,8 @@ class NeuralRecogniser:
         detected = [each for each in detected if each.log_odds > UNDETECTED_LOG_ODDS]
         enough = effort in (GLANCE, CLOSE_UP) and any(each.log_odds > CLEAR_LOG_ODDS for each in detected)
         proposals = _NOTHING if enough else self._proposer(bgr, self.target.name, effort.patches, effort.kept)
-        proposed = _until_verified(distinct(proposals, lengths_px))
+        ranked = _framed(proposals, bgr, lengths_px) if lengths_px and effort is CLOSE_UP else proposals
+        proposed = _until_verified(distinct(ranked, lengths_px))
         chosen = [each for each in detected if each.size_px >= VERIFIABLE_PX][: effort.verified_trained]
         chosen += [
             each
@@ -139,6 +140,14 @@ def _logit_at(box_px: Array, proposals: Proposals) -> float:
     """The best of the proposals that agree with a box."""
     shortfalls = np.minimum(overlaps(proposals.boxes_px, box_px) - 0.75, 0)
     return float((proposals.logits + 8 * shortfalls).max(initial=UNPROPOSED_LOGIT))
+
+
+def _framed(proposals: Proposals, bgr: Image, lengths_px: tuple[float, float]) -> Proposals:
+    """A close-up's subject is in its middle, and about as long as expected."""
+    expected_px = 1.1 * math.sqrt(math.prod(lengths_px))
+    off_centre = np.linalg.norm(proposals.centres_px - np.array(bgr.shape[1::-1]) / 2, axis=1) / expected_px
+    odd_size = np.abs(np.log(proposals.sizes_px / expected_px + 1e-9))
+    return replace(proposals, logits=proposals.logits - FRAMING_COSTS @ [off_centre, odd_size])
 
 
 def _until_verified(proposed: list[Detection]) -> list[Detection]:
