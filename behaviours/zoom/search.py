@@ -1,4 +1,4 @@
-"""Carries out the planner's looks. The head travels to the next wide view while the last is recognised."""
+"""Carries out the planner's looks. The head may travel to the next view while the last is recognised."""
 
 import math
 from collections.abc import Sequence
