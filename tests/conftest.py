@@ -11,8 +11,8 @@ import pytest
 from hypothesis import settings
 
 from activevision.app.recognisers import load_recogniser
-from activevision.app.scenario_file import Scenario
-from activevision.app.simulation import Simulation
+from activevision.app.rigs.scenario_file import Scenario
+from activevision.app.rigs.simulation import Simulation
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import trio
 
-from activevision.app import running
+from activevision.app.output.results import describe
 from activevision.app.recognisers import load_recogniser
-from activevision.app.results import describe
-from activevision.app.rigs import Rig, find_rig
+from activevision.app.rigs import runner
+from activevision.app.rigs.choice import Rig, find_rig
 from activevision.arrays import Image
 from activevision.behaviours import gaze_goals
 from activevision.behaviours.find_object import Request, find_objects
@@ -138,7 +138,7 @@ async def open_cameras(
     rig: Where = None, *, scenario: Where = None, seed: int | None = None
 ) -> AsyncIterator[Cameras]:
     """In real time. If the block fails or is cancelled, the motors stop."""
-    async with running.open_rig(await trio.to_thread.run_sync(_rig, rig, scenario, seed)) as (system, region):
+    async with runner.open_rig(await trio.to_thread.run_sync(_rig, rig, scenario, seed)) as (system, region):
         yield Cameras(system, region)
 
 
@@ -166,7 +166,7 @@ def find_object(
 
     def work() -> None:
         try:
-            outcome.set_result(running.on_rig(chosen, behaviour, interrupted=interrupted))
+            outcome.set_result(runner.on_rig(chosen, behaviour, interrupted=interrupted))
         except BaseException as error:
             outcome.set_exception(error)
 

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from activevision.app.options import (
+from activevision.app.commands.options import (
     Data,
     Detector,
     Json,
@@ -108,7 +108,7 @@ def replay(
 def doctor(rig: RealRig, json_output: Json = False) -> None:
     """Move each camera, and report what really works."""
     from activevision.app.commands.cameras import doctor
-    from activevision.app.rigs import real_rig
+    from activevision.app.rigs.choice import real_rig
 
     raise typer.Exit(doctor(real_rig(rig), json_output))
 
@@ -124,7 +124,7 @@ def calibrate(
 ) -> None:
     """Measure lenses, axes, delays and the cameras' relative pose, from the scene alone."""
     from activevision.app.commands.cameras import calibrate
-    from activevision.app.rigs import real_rig
+    from activevision.app.rigs.choice import real_rig
 
     raise typer.Exit(calibrate(real_rig(rig), baseline_m, json_output))
 
@@ -160,7 +160,7 @@ def detect(
 
 def _marker_sheet(path: Path | None) -> None:
     if path:
-        from activevision.app.marker_sheet import write_marker_sheet
+        from activevision.app.training.marker_sheet import write_marker_sheet
 
         write_marker_sheet(path)
         print(f"Print {path} at full size; it says what to do next.")
@@ -248,7 +248,7 @@ def teach(
 ) -> None:
     """Learn one particular object."""
     from activevision.app.commands.teach import run
-    from activevision.app.rigs import find_rig
+    from activevision.app.rigs.choice import find_rig
 
     shown_to = find_rig(rig, scenario, None) if rig or scenario else None
     raise typer.Exit(
@@ -344,7 +344,7 @@ def emulate(
 ) -> None:
     """Serve the simulator as network cameras on loopback, and print their rig file."""
     from activevision.app.commands.emulate import run
-    from activevision.app.rigs import chosen_scenario
+    from activevision.app.rigs.choice import chosen_scenario
 
     room = chosen_scenario(rig, scenario, seed)
     raise typer.Exit(
@@ -383,8 +383,8 @@ def bench(
     out: Annotated[Path | None, Option(help="A folder for plots.")] = None,
 ) -> None:
     """Measure accuracy or speed."""
-    from activevision.app.bench.settings import Settings
     from activevision.app.commands.bench import run
+    from activevision.bench.settings import Settings
 
     raise typer.Exit(
         run(name, Settings(data, seed, rooms, out, "tuning" if tuning else "test", detector), json_output)

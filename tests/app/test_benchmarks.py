@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from activevision.app.bench import photos, search
-from activevision.app.bench.scoring import average_precision, judge
-from activevision.app.bench.settings import Settings
+from activevision.bench import photos, search
+from activevision.bench.scoring import average_precision, judge
+from activevision.bench.settings import Settings
 
 
 def test_average_precision_counts_repeats_as_false_and_misses_as_lost():

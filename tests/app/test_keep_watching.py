@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import trio
 
-from activevision.app.announcing import Pictures
 from activevision.app.commands.keep_watching import seconds_in
-from activevision.app.rigs import VirtualRig
-from activevision.app.running import on_rig
+from activevision.app.output.announcer import Pictures
+from activevision.app.rigs.choice import VirtualRig
+from activevision.app.rigs.runner import on_rig
 from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.gaze_goals import Angles, Pixel, Point, look_at
 from activevision.behaviours.track import track

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from activevision.app import outlets
+from activevision.app.output import outlets
 
 
 def test_a_stalled_receiver_holds_nothing_up_and_is_told_what_it_missed(monkeypatch, caplog):

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from activevision.app.rig_file import RigFile
-from activevision.app.rigs import find_rig
-from activevision.app.toml_files import read_toml
+from activevision.app.rigs.choice import find_rig
+from activevision.app.rigs.rig_file import RigFile
+from activevision.app.rigs.toml_files import read_toml
 from activevision.errors import InputError
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "rig.toml"

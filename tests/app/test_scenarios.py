@@ -2,7 +2,7 @@ import pytest
 import trimesh
 
 from activevision.app.commands.scenario import play
-from activevision.app.scenario_file import built_in_scenarios, read_scenario
+from activevision.app.rigs.scenario_file import built_in_scenarios, read_scenario
 from activevision.errors import InputError
 
 

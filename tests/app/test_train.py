@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from activevision.app.commands.train import gather_sources
-from activevision.app.marker_sheet import write_marker_sheet
+from activevision.app.training.marker_sheet import write_marker_sheet
 from activevision.errors import InputError
 from activevision.recognition.training.green_screen import cut_out
 from activevision.sim.green_screen import captures

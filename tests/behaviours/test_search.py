@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 import trio
 
-from activevision.app.judging import lies_on
-from activevision.app.results import as_json
-from activevision.app.rigs import VirtualRig
-from activevision.app.running import listened_to, on_rig
-from activevision.app.searching import search
+from activevision.app.output.results import as_json
+from activevision.app.rigs.choice import VirtualRig
+from activevision.app.rigs.runner import listened_to, on_rig
 from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.findings import Surveyed, Verdict
 from activevision.behaviours.inhibition import HALF_LIFE_S, Inhibition
 from activevision.behaviours.saccade import saccade
 from activevision.behaviours.sensing import open_system
+from activevision.bench.judging import lies_on
+from activevision.bench.searching import search
 from activevision.errors import DeviceError
 from activevision.geometry.frames import Pose
 from activevision.geometry.region import Region

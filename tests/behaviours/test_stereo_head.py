@@ -1,7 +1,7 @@
 import json
 
-from activevision.app.bench.fixation import trial
-from activevision.app.bench.settings import Settings
+from activevision.bench.fixation import trial
+from activevision.bench.settings import Settings
 
 
 def test_the_eyes_settle_on_any_surface_and_depth_recovers_from_a_knock():

@@ -3,8 +3,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from activevision.app.network_rig import NetworkRig
-from activevision.app.rig_file import RigFile
+from activevision.app.rigs.network import NetworkRig
+from activevision.app.rigs.rig_file import RigFile
 from activevision.sim.emulators.login import Login
 from activevision.sim.emulators.servers import Emulation, serve
 

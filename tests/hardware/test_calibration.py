@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import trio
 
-from activevision.app.bench.calibration import trial
-from activevision.app.bench.settings import Settings
-from activevision.app.judging import lies_on
 from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.sensing import open_system
+from activevision.bench.calibration import trial
+from activevision.bench.judging import lies_on
+from activevision.bench.settings import Settings
 from activevision.errors import InputError
 from activevision.hardware.address import Address
 from activevision.hardware.calibration.camera import behaves_as

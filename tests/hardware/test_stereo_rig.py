@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from activevision.app.rigs import find_rig
-from activevision.app.running import on_rig
+from activevision.app.rigs.choice import find_rig
+from activevision.app.rigs.runner import on_rig
 
 
 def test_a_rig_file_describes_a_stereo_head_without_foveas_or_motors(table, tmp_path):

@@ -61,7 +61,7 @@ def test_dinov2_parts_a_taught_thing_from_another_of_its_colour(models):
 
 
 def test_any_detector_runs_through_its_own_processor(models, table):
-    from activevision.app.bench.peers import stock_owlvit
+    from activevision.bench.peers import stock_owlvit
 
     world = table(clutter=0).world
     view = View.looking_at(Lens(640, 480, 0.2), EYE_M, world.thing("hammer").centre_m)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from activevision.app.bench.rooms import hammer_room
+from activevision.bench.rooms import hammer_room
 from activevision.sim.objects.catalogue import KINDS, make
 from activevision.sim.stock import Stock
 from activevision.sim.workshop import HAMMER_PX, length_px

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from activevision.app.bench import middlebury
-from activevision.app.bench.settings import Settings
+from activevision.bench import middlebury
+from activevision.bench.settings import Settings
 from activevision.geometry.lens import Lens
 from activevision.vision.disparity import sad, semi_global
 from activevision.vision.fixation import EpipolarLines, measure

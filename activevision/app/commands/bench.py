@@ -3,14 +3,14 @@
 import importlib
 import json
 
-from activevision.app.bench.settings import Settings
+from activevision.bench.settings import Settings
 
 
 def run(name: str, settings: Settings, json_output: bool) -> int:
     """`find-vapix` is the function `run_vapix` of the module `find`."""
     module, dash, variant = name.partition("-")
     benchmark = getattr(
-        importlib.import_module(f"activevision.app.bench.{module}"), f"run{dash and '_'}{variant}"
+        importlib.import_module(f"activevision.bench.{module}"), f"run{dash and '_'}{variant}"
     )
     figures = {
         key: round(value, 4) if isinstance(value, float) else value

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import trio
 
-from activevision.app.network_rig import NetworkRig
-from activevision.app.terminal import progress_console
+from activevision.app.output.terminal import progress_console
+from activevision.app.rigs.network import NetworkRig
 from activevision.errors import DeviceError
 from activevision.geometry.frames import pan_tilt
 from activevision.hardware import doctor as checks

@@ -6,10 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from activevision.app.drawing import GREEN, draw_box, draw_frame
+from activevision.app.output.drawing import GREEN, draw_box, draw_frame
+from activevision.app.output.results import percent
+from activevision.app.output.terminal import progress_console
 from activevision.app.recognisers import load_recogniser
-from activevision.app.results import percent
-from activevision.app.terminal import progress_console
 from activevision.errors import InputError
 from activevision.recognition.detection import Detection
 from activevision.runtime.protocols import Recogniser

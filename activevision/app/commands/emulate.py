@@ -3,10 +3,10 @@
 import os
 import time
 
-from activevision.app.rig_file import PASSWORD_ENV
-from activevision.app.scenario_file import Scenario
-from activevision.app.simulation import Simulation
-from activevision.app.terminal import progress_console
+from activevision.app.output.terminal import progress_console
+from activevision.app.rigs.rig_file import PASSWORD_ENV
+from activevision.app.rigs.scenario_file import Scenario
+from activevision.app.rigs.simulation import Simulation
 from activevision.errors import InputError
 from activevision.sim import gimbal
 from activevision.sim.emulators import quirks

@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from activevision.app.options import RunOptions
+from activevision.app.commands.options import RunOptions
+from activevision.app.commands.session import Context, Session
+from activevision.app.output.report.writer import Report
+from activevision.app.output.results import as_json, in_words
+from activevision.app.output.terminal import progress_console, search_progress
 from activevision.app.recognisers import load_recogniser
-from activevision.app.report.writer import Report
-from activevision.app.results import as_json, in_words
-from activevision.app.session import Context, Session
 from activevision.app.targets import file_stem
-from activevision.app.terminal import progress_console, search_progress
 from activevision.behaviours.find_object import find_objects
 from activevision.behaviours.findings import SearchResult
 from activevision.behaviours.notices import announce
@@ -60,7 +60,7 @@ def run(options: RunOptions, targets: Sequence[str], find_all: bool) -> int:
 
 
 def replay(path: Path, detector: str | None, json_output: bool, out: Path | None) -> int:
-    from activevision.app.recording.replay import Replay
+    from activevision.app.output.recording.replay import Replay
 
     def recorded(target: str) -> str:
         return str(replayed.header["recognisers"].get(target, "auto"))

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 import trio
 
-from activevision.app.options import RunOptions
-from activevision.app.session import Context, Session
+from activevision.app.commands.options import RunOptions
+from activevision.app.commands.session import Context, Session
 from activevision.behaviours import patrol as patrolling
 from activevision.behaviours import track as tracking
 from activevision.behaviours import watch as watching

@@ -3,14 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from activevision.app.judging import failures
 from activevision.app.recognisers import load_recogniser
-from activevision.app.scenario_file import Scenario, built_in_scenarios, read_scenario
-from activevision.app.simulation import Simulation
+from activevision.app.rigs.scenario_file import Scenario, built_in_scenarios, read_scenario
+from activevision.app.rigs.simulation import Simulation
 from activevision.app.targets import canonical
 from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.findings import SearchResult
 from activevision.behaviours.sensing import open_system
+from activevision.bench.judging import failures
 from activevision.errors import InputError
 from activevision.runtime import clock
 from activevision.runtime.system import alongside

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from activevision.app.rigs import Rig
-from activevision.app.running import on_rig
+from activevision.app.output.terminal import progress_console
+from activevision.app.rigs.choice import Rig
+from activevision.app.rigs.runner import on_rig
 from activevision.app.targets import canonical, stored_path
-from activevision.app.teaching import from_model, from_views, shown_views
-from activevision.app.terminal import progress_console
+from activevision.app.training.exemplars import from_model, from_views, shown_views
 from activevision.arrays import Image
 from activevision.errors import InputError
 from activevision.recognition.exemplar.model import MOST_VIEWS, Exemplar, ObjectView

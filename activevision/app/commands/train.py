@@ -10,11 +10,11 @@ from pathlib import Path
 
 import cv2
 
-from activevision.app.learning_curve import learning_curve
-from activevision.app.supply import Sources
+from activevision.app.output.terminal import progress_console, step_progress
 from activevision.app.targets import canonical, file_stem, trained_path
-from activevision.app.terminal import progress_console, step_progress
-from activevision.app.workers import open_workers
+from activevision.app.training.learning_curve import learning_curve
+from activevision.app.training.sources import Sources
+from activevision.app.training.workers import open_workers
 from activevision.arrays import Image
 from activevision.errors import InputError
 from activevision.recognition.training.green_screen import cut_out

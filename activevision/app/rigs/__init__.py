@@ -1,0 +1,1 @@
+"""From a rig or scenario file to running cameras."""

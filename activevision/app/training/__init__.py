@@ -1,0 +1,1 @@
+"""Material and workers for `train` and `teach`."""
