@@ -10,10 +10,10 @@ from scipy.special import logit
 from activevision.behaviours.findings import Event, Verdict
 from activevision.behaviours.inhibition import FIRST_RADIUS, Inhibition
 from activevision.behaviours.recognition import Recognition
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.region import Region
 from activevision.recognition.sighting import Hypothesis
 from activevision.runtime.channels import Events
-from activevision.runtime.protocols import CameraSpec
 
 PRIORITY = 1
 REGION_MARGIN_RAD = math.radians(1.5)

@@ -9,6 +9,7 @@ import numpy as np
 import trio
 
 from activevision.arrays import Image
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Pose
 from activevision.geometry.region import Region
 from activevision.hardware.calibration.model import Calibration
@@ -16,7 +17,7 @@ from activevision.hardware.driver import Axes
 from activevision.hardware.throttle import Throttle
 from activevision.hardware.unit import Unit
 from activevision.hardware.video.stream import Develop
-from activevision.runtime.protocols import GLIDE_S, CameraSpec
+from activevision.runtime.protocols import GLIDE_S
 
 UNTOLD_PAN_DEG, UNTOLD_TILT_DEG = (-170, 170), (-70, 20)
 STEP_S = 0.25  # a camera that cannot glide is sent this far ahead

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from activevision.arrays import Array, Image
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Pose
 from activevision.geometry.lens import Lens, magnification, magnified
 from activevision.geometry.view import View
-from activevision.runtime.protocols import CameraSpec
 from activevision.sim.motors import Axis
 from activevision.sim.sensor import EXPOSURE_S, Remembering, Scenery, photograph
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from activevision.arrays import Array, Image
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Mount, Pose
 from activevision.geometry.region import Region
-from activevision.runtime.protocols import CameraSet, CameraSpec, Head
+from activevision.runtime.protocols import CameraSet, Head
 from activevision.sim.camera import SimulatedCamera
 from activevision.sim.gimbal import Gimbal, Hardware
 from activevision.sim.photograph import Photograph

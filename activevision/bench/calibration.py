@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from activevision.arrays import Array
 from activevision.bench.settings import Figures, Settings
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Mount, Pose, angle_between, direction, rotation
 from activevision.geometry.lens import magnification, magnified
 from activevision.geometry.triangulation import triangulate
@@ -18,7 +19,6 @@ from activevision.hardware.calibration.rig import calibrate_rig
 from activevision.hardware.driver import Axes, Facts
 from activevision.hardware.unit import CameraSettings, Unit
 from activevision.runtime import clock
-from activevision.runtime.protocols import CameraSpec
 from activevision.sim.gimbal import Gimbal, Hardware
 from activevision.sim.mechanism import Mechanism, SimulatedDriver
 from activevision.sim.rigs import REACH

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from activevision.arrays import Image
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Pose
 from activevision.geometry.view import View
 from activevision.recognition.sighting import Shot
-from activevision.runtime.protocols import CameraSpec
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,10 @@ from functools import lru_cache
 import numpy as np
 
 from activevision.arrays import Array, Image
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Mount, Pose
 from activevision.geometry.region import Region
 from activevision.runtime.messages import PoseReading
-from activevision.runtime.protocols import CameraSpec
 from activevision.runtime.stillness import LONGEST_DELAY_S
 from activevision.vision.privacy import blacked_out, hidden
 

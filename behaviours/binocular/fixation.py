@@ -6,9 +6,9 @@ import numpy as np
 
 from activevision.arrays import Array
 from activevision.behaviours.saccade import move
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Pose, wrapped
 from activevision.geometry.view import View
-from activevision.runtime.protocols import CameraSpec
 from activevision.runtime.stereo import Fixation, StereoEyes
 from activevision.runtime.system import System
 from activevision.vision.disparity import semi_global

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from activevision.arrays import Array
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Pose, angle_between
 from activevision.recognition.sighting import Hypothesis
-from activevision.runtime.protocols import CameraSpec
 
 POINTING_RAD = math.radians(1.0)  # allowed for before the pictures have shown the real error
 RANGE_DOUBT = 1.5  # the factor by which a range guessed from size may be wrong

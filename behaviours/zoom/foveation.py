@@ -11,10 +11,10 @@ from activevision.behaviours.ledger import Ledger
 from activevision.behaviours.saccade import saccade
 from activevision.behaviours.zoom.aiming import POINTING_RAD, Aim, aim_at
 from activevision.behaviours.zoom.examination import Examination
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import angle_between
 from activevision.recognition.sighting import Hypothesis
 from activevision.runtime.messages import Frame
-from activevision.runtime.protocols import CameraSpec
 from activevision.runtime.system import System
 from activevision.vision.registration import pointing_error
 

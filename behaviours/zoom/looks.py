@@ -9,8 +9,8 @@ import numpy as np
 from activevision.arrays import Array
 from activevision.behaviours.findings import Candidate
 from activevision.behaviours.zoom.agenda import Agenda
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Pose
-from activevision.runtime.protocols import CameraSpec
 
 SETTLING_S, OCTAVE_S = 0.45, 0.45
 MOST_FAILURES = 2  # a view that keeps failing is given up

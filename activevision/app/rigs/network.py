@@ -8,6 +8,7 @@ from pathlib import Path
 
 from activevision.app.rigs.rig_file import RigFile
 from activevision.errors import DeviceError, InputError
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.region import Region
 from activevision.hardware.calibration.camera import behaves_as
 from activevision.hardware.calibration.model import Calibration, RigCalibration
@@ -16,7 +17,7 @@ from activevision.hardware.camera import NetworkCamera
 from activevision.hardware.stereo_head import open_stereo
 from activevision.hardware.unit import Unit, open_unit
 from activevision.runtime.clock import Compute
-from activevision.runtime.protocols import CameraSet, CameraSpec, Head
+from activevision.runtime.protocols import CameraSet, Head
 from activevision.runtime.system import together
 from activevision.storage import home
 
