@@ -68,7 +68,7 @@ class EventTable(Table):
 
 class ExpectTable(Table):
     found: bool | None = None
-    status: Literal["found", "absent", "incomplete"] | None = None
+    status: Literal["found", "absent", "unsure", "incomplete"] | None = None
     count: int | None = None
     max_saccades: int | None = None
     max_error_m: float | None = None
