@@ -1,5 +1,7 @@
 PYTHON ?= python3
 ARGS ?= --target hammer --out out
+# An older wheel is better than a newer source release, which would need a compiler.
+INSTALL = install --quiet --disable-pip-version-check --prefer-binary
 
 .PHONY: run test lint
 
@@ -16,10 +18,10 @@ lint: .venv-dev/ready
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --disable-pip-version-check --editable .
+	.venv/bin/pip $(INSTALL) --editable .
 	touch $@
 
 .venv-dev/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-dev
-	.venv-dev/bin/pip install --quiet --disable-pip-version-check --editable ".[dev,cluster,mqtt]"
+	.venv-dev/bin/pip $(INSTALL) --editable ".[dev,cluster,mqtt]"
 	touch $@
