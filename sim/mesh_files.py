@@ -10,16 +10,20 @@ from activevision.errors import InputError
 from activevision.geometry.frames import rotation
 from activevision.sim.mesh import Material, Mesh, Model, vertex_normals
 
-MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".ply", ".stl")
+GLTF_SUFFIXES = (".glb", ".gltf")
+MESH_SUFFIXES = (*GLTF_SUFFIXES, ".obj", ".ply", ".stl")
 MOST_TRIANGLES, MOST_BYTES = 5_000_000, 500_000_000
 LARGEST_M, LARGEST_SCENERY_M = 5.0, 20.0  # anything longer is in other units
 Up = Literal["y", "z"]
 
 
 def load_model(
-    path: Path, up: Up = "z", length_m: float | None = None, largest_m: float = LARGEST_SCENERY_M
+    path: Path, up: Up | None = None, length_m: float | None = None, largest_m: float = LARGEST_SCENERY_M
 ) -> Model:
-    """Read a mesh file and set it at rest. `length_m` rescales its longest side; else it is in metres."""
+    """Read a mesh file and set it at rest. `length_m` rescales its longest side; else it is in metres.
+
+    Without `up`, glTF is y-up as its specification says. The other formats name no axis, and are z-up.
+    """
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise InputError(f"{path} is not a mesh file; use one of {', '.join(MESH_SUFFIXES)}")
     if not path.is_file():
@@ -40,6 +44,7 @@ def load_model(
             " give its true length with --length-m, or length_m in a scenario"
         )
     scale = length_m / model.size_m.max() if length_m else 1.0
+    up = up or ("y" if path.suffix.lower() in GLTF_SUFFIXES else "z")
     return model.transformed(scale * rotation(roll_rad=math.pi / 2 if up == "y" else 0)).at_rest()
 
 

@@ -80,7 +80,7 @@ class Stock:
 
     def mesh(self, name: str) -> Model:
         assert self.folder
-        return _model(self.folder / "objects" / f"{name}.glb")
+        return _model(self.folder / "objects" / f"{name}.glb", "z")
 
     def hammers(self) -> list[Model]:
         """The folder's hammers of this split."""

@@ -11,7 +11,7 @@ from pathlib import Path
 import trio
 
 from activevision.app.output.results import describe
-from activevision.app.recognisers import load_recogniser
+from activevision.app.recognisers import Teacher, load_recogniser
 from activevision.app.rigs import runner
 from activevision.app.rigs.choice import Rig, find_rig
 from activevision.arrays import Image
@@ -96,6 +96,7 @@ class Cameras:
 
     system: System
     region: Region
+    teacher: Teacher | None = None  # knows a scenario's taught targets
 
     async def find(
         self,
@@ -109,7 +110,7 @@ class Cameras:
         if not 0.5 <= confidence < 1:
             raise InputError("confidence must be from 0.5 to just under 1")
         recogniser = (
-            await self.system.compute(lambda: load_recogniser(target), 0)
+            await self.system.compute(lambda: load_recogniser(target, teacher=self.teacher), 0)
             if isinstance(target, str)
             else target
         )
@@ -138,8 +139,9 @@ async def open_cameras(
     rig: Where = None, *, scenario: Where = None, seed: int | None = None
 ) -> AsyncIterator[Cameras]:
     """In real time. If the block fails or is cancelled, the motors stop."""
-    async with runner.open_rig(await trio.to_thread.run_sync(_rig, rig, scenario, seed)) as (system, region):
-        yield Cameras(system, region)
+    chosen = await trio.to_thread.run_sync(_rig, rig, scenario, seed)
+    async with runner.open_rig(chosen) as (system, region):
+        yield Cameras(system, region, chosen.teacher)
 
 
 def find_object(

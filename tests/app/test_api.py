@@ -37,3 +37,11 @@ def test_the_example_recogniser_plugs_in(command, examples, tmp_path, monkeypatc
     assert (
         "PYTHONPATH" in command("detect", "--target", "cone", "--detector", "nowhere:Orange", "s.toml").stderr
     )
+
+
+async def test_open_cameras_knows_what_the_scenario_teaches(tmp_path):
+    (path := tmp_path / "s.toml").write_text(
+        'rig = "ptz"\nroom = "table"\nclutter = 0\nobject = [{name = "c", kind = "can", teach = true}]'
+    )
+    async with activevision.open_cameras(scenario=path) as cameras:
+        assert (await cameras.find("can", timeout_s=0.01)).target == "can"

@@ -99,3 +99,12 @@ def test_a_small_file_that_repeats_a_mesh_past_the_limit_is_refused(tmp_path):
     scene.export(tmp_path / "many.glb")
     with pytest.raises(InputError, match="decimate"):
         load_model(tmp_path / "many.glb")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "up", "height_m"),
+    [("glb", None, 0.3), ("GLB", "z", 0.1), ("obj", None, 0.1), ("obj", "y", 0.3)],
+)
+def test_gltf_is_y_up_and_other_formats_z_up_unless_told(tmp_path, suffix, up, height_m):
+    trimesh.creation.box([0.2, 0.3, 0.1]).export(path := tmp_path / f"box.{suffix}")
+    assert load_model(path, up).size_m[2] == pytest.approx(height_m)

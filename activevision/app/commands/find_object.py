@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from activevision.app.commands.options import RunOptions
@@ -15,6 +16,7 @@ from activevision.behaviours.find_object import find_objects
 from activevision.behaviours.findings import SearchResult
 from activevision.behaviours.notices import announce
 from activevision.errors import InputError
+from activevision.runtime.protocols import Recogniser
 
 EXIT_STATUS = {"found": 0, "absent": 1, "incomplete": 3}
 
@@ -61,13 +63,15 @@ def run(options: RunOptions, targets: Sequence[str], find_all: bool) -> int:
 
 def replay(path: Path, detector: str | None, json_output: bool, out: Path | None) -> int:
     from activevision.app.output.recording.replay import Replay
+    from activevision.app.output.recording.teaching import taught_in
 
-    def recorded(target: str) -> str:
-        return str(replayed.header["recognisers"].get(target, "auto"))
+    def recogniser_for(target: str) -> Recogniser:
+        recorded = replayed.header["recognisers"].get(target, "auto")
+        return load_recogniser(target, detector or recorded, partial(taught_in, replayed.header))
 
     if not path.is_file():
         raise InputError(f"there is no recording {path}; check the path")
-    replayed = Replay(path, lambda target: load_recogniser(target, detector or recorded(target)))
+    replayed = Replay(path, recogniser_for)
     reports: dict[str, Report] = {}
     statuses: list[int] = []
     for event in replayed.events():

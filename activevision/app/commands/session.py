@@ -75,11 +75,13 @@ class Session:
                 progress_console.print("Live page: http://{}:{}/".format(*listener.getsockname()))
             if options.record:
                 from activevision.app.output.recording.recorder import Recorder
+                from activevision.app.output.recording.teaching import lessons_of
 
                 header = {
                     "rig": self.rig.description,
                     "find_all": find_all,
                     "recognisers": {r.target.name: r.name for r in self.recognisers},
+                    **lessons_of(self.rig),
                 }
                 recorder = stack.enter_context(
                     closing(Recorder(options.record, options.keep_mb * 1e6, header))

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from activevision.app.rigs.toml_files import Table, read_toml
 from activevision.app.rigs.zones import SearchTable, Zoned
+from activevision.app.targets import canonical
 from activevision.errors import InputError
 from activevision.sim.mesh_files import Up
 from activevision.sim.sites import Layout
@@ -35,7 +36,7 @@ class ObjectTable(Table):
     colour: tuple[Byte, Byte, Byte] | None = None
     teach: bool = False
     mesh: Path | None = None
-    up: Up = "z"
+    up: Up | None = None
     length_m: float | None = Field(default=None, gt=0.005, le=10)
     position_m: Position | None = None
     yaw_deg: float = 0.0
@@ -95,6 +96,11 @@ class Scenario(Zoned):
     event: list[EventTable] = Field(default=[], max_length=200)
     search: list[SearchStep] = Field(default=[], max_length=200)
 
+    @property
+    def taught(self) -> dict[str, ObjectTable]:
+        """By target. Of several of one kind, the first is taught."""
+        return {canonical(table.kind): table for table in reversed(self.object) if table.teach}
+
     def events_of(self, search: int) -> list[EventTable]:
         """In order of time."""
         return sorted((event for event in self.event if event.search == search), key=lambda event: event.at_s)
@@ -126,5 +132,6 @@ def read_scenario(path: Path) -> Scenario:
             raise InputError(f"there is no scenario file {path}; built-in ones: {', '.join(by_name)}")
         path = by_name[str(path)]
     scenario = read_toml(path, Scenario)
-    objects = [o.model_copy(update={"mesh": path.parent / o.mesh}) if o.mesh else o for o in scenario.object]
+    folder = path.absolute().parent  # a recording keeps these paths, and may be replayed from elsewhere
+    objects = [o.model_copy(update={"mesh": folder / o.mesh}) if o.mesh else o for o in scenario.object]
     return scenario.model_copy(update={"object": objects})

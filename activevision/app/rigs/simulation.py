@@ -9,7 +9,6 @@ import trio
 from numpy.random import Generator
 
 from activevision.app.rigs.scenario_file import EventTable, ObjectTable, Scenario
-from activevision.app.targets import canonical
 from activevision.app.training.exemplars import from_model
 from activevision.arrays import Array
 from activevision.errors import InputError
@@ -79,8 +78,8 @@ class Simulation:
 
     def teacher(self, name: str) -> Exemplar | None:
         """The object of that kind, if the scenario teaches it."""
-        taught = [table for table in self.scenario.object if table.teach and canonical(table.kind) == name]
-        return from_model(self.world.thing(taught[0].name).model) if taught else None
+        table = self.scenario.taught.get(name)
+        return from_model(self.world.thing(table.name).model) if table else None
 
 
 def _to_and_fro(here_m: Array, there_m: Array, start_s: float, way_s: float, time_s: float) -> Array:

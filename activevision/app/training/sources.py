@@ -22,7 +22,7 @@ POSITIVES, DISTRACTORS, STAGED, OTHER_BACKGROUNDS = 80, 120, 32, 7
 
 
 @cache
-def _mesh(path: Path, up: Up, length_m: float | None) -> Model:
+def _mesh(path: Path, up: Up | None, length_m: float | None) -> Model:
     model = load_model(path, up, length_m, LARGEST_M)
     return model if studio.stands(model) else studio.laid_along_x(model)
 
@@ -36,7 +36,7 @@ class Sources:
     meshes: tuple[Path, ...] = ()
     captures: Captures | None = None
     backgrounds: tuple[Path, ...] = ()
-    up: Up = "z"
+    up: Up | None = None
     length_m: float | None = None
 
     @cached_property

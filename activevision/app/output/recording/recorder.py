@@ -17,9 +17,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import trio
-from mcap.writer import Writer
+from mcap.writer import CompressionType, Writer
 
 from activevision.app.output.recording.codec import FORMAT_VERSION, Json, candidate_to, look_to, plain
+from activevision.app.output.recording.schemas import schema_of
 from activevision.app.output.results import as_json
 from activevision.arrays import Array
 from activevision.behaviours.findings import Event, Surveyed, Verdict
@@ -33,20 +34,6 @@ from activevision.vision.pictures import jpeg, shrunk
 
 log = logging.getLogger(__name__)
 VIDEO_HZ, VIDEO_PX, MOST_WAITING = 2, 960, 64
-_TIME = {"type": "object", "properties": {"sec": {"type": "integer"}, "nsec": {"type": "integer"}}}
-_TEXT = {"type": "string"}
-_IMAGE = {
-    "timestamp": _TIME,
-    "frame_id": _TEXT,
-    "format": _TEXT,
-    "data": _TEXT | {"contentEncoding": "base64"},
-}
-_POSE = {key: {"type": "number"} for key in ("pan_deg", "tilt_deg", "hfov_deg")}
-SCHEMAS: dict[str, Json] = {
-    "foxglove.CompressedImage": _IMAGE,
-    "activevision.Pose": _POSE,
-    "activevision.Record": {},
-}
 
 
 def _png(picture: Array) -> str:
@@ -61,8 +48,10 @@ class Recorder:
     """Two files of half the budget each take turns: FILE, and the older FILE.old.mcap beside it."""
 
     def __init__(self, path: Path, most_bytes: float, header: Json) -> None:
-        if path.exists():
-            raise InputError(f"{path} exists; record to a new file, or delete that one")
+        self._older = path.with_suffix(".old.mcap")
+        for taken in (path, self._older):
+            if taken.exists():
+                raise InputError(f"{taken} exists; record to a new file, or delete that one")
         path.parent.mkdir(parents=True, exist_ok=True)
         self._path, self._most_bytes, self.header = path, most_bytes, header
         self._clock: Callable[[], float] = time.time
@@ -74,14 +63,10 @@ class Recorder:
 
     def _open(self) -> None:
         self._file = self._path.open("xb")
-        self._writer = Writer(self._file, use_chunking=False)
+        # Only chunks are indexed. With one for each message, none waits in memory for a kill to lose it.
+        self._writer = Writer(self._file, chunk_size=0, compression=CompressionType.NONE)
         self._writer.start(library="activevision")
-        self._schemas = {
-            name: self._writer.register_schema(
-                name, "jsonschema", json.dumps({"type": "object", "properties": fields}).encode()
-            )
-            for name, fields in SCHEMAS.items()
-        }
+        self._schemas: dict[str, int] = {}
         self._channels: dict[str, int] = {}
         self._numbers: weakref.WeakKeyDictionary[Shot, int] = weakref.WeakKeyDictionary()
         self._shots = 0
@@ -93,7 +78,7 @@ class Recorder:
                 # A search stays in one file, unless it alone would break the budget.
                 if self._file.tell() > self._most_bytes * (0.5 if self._mid_search else 0.35):
                     self._finish()
-                    self._path.replace(self._path.with_suffix(".old.mcap"))
+                    self._path.replace(self._older)
                     self._open()
                     self._write("/run", self.header | {"format_version": FORMAT_VERSION})
             self._finish()
@@ -114,11 +99,14 @@ class Recorder:
         if self._thread.is_alive():
             self._jobs.put(job)
 
-    def _write(
-        self, topic: str, message: Json, schema: str = "activevision.Record", time_s: float | None = None
-    ) -> None:
+    def _write(self, topic: str, message: Json, time_s: float | None = None) -> None:
         if topic not in self._channels:
-            self._channels[topic] = self._writer.register_channel(topic, "json", self._schemas[schema])
+            name, schema = schema_of(topic)
+            if name not in self._schemas:
+                self._schemas[name] = self._writer.register_schema(
+                    name, "jsonschema", json.dumps(schema).encode()
+                )
+            self._channels[topic] = self._writer.register_channel(topic, "json", self._schemas[name])
         time_ns = int((time_s or self._clock()) * 1e9)
         message = message | {"timestamp": dict(zip(("sec", "nsec"), divmod(time_ns, 10**9), strict=True))}
         self._writer.add_message(
@@ -137,7 +125,7 @@ class Recorder:
                 "shot": self._shots,
                 "view": asdict(shot.view),
             }
-            self._write(f"/looks/{shot.camera}", message, "foxglove.CompressedImage")
+            self._write(f"/looks/{shot.camera}", message)
         return self._numbers[shot]
 
     def note(self, event: Event) -> None:
@@ -182,11 +170,11 @@ class Recorder:
             eye.commands.append(partial(self._pose, f"/cameras/{eye.spec.name}/commands"))
 
     def _pose(self, topic: str, pose: Pose) -> None:
-        self._later(partial(self._write, topic, _degrees(pose), "activevision.Pose", self._clock()))
+        self._later(partial(self._write, topic, _degrees(pose), self._clock()))
 
     def _frame(self, frame: Frame, data: bytes, time_s: float) -> None:
         message = {"frame_id": frame.camera.name, "format": "jpeg", "data": base64.b64encode(data).decode()}
-        self._write(f"/cameras/{frame.camera.name}/image", message, "foxglove.CompressedImage", time_s)
+        self._write(f"/cameras/{frame.camera.name}/image", message, time_s)
 
     async def follow(self, system: System) -> None:
         """Each camera's pose and, unless the disk is falling behind, its video."""
