@@ -37,7 +37,9 @@ app.add_typer(targets, name="targets")
 Replace = Annotated[bool, Option("--replace", help="Overwrite a target of that name.")]
 Target = Annotated[str, Option(help="What to look for, such as hammer.")]
 Targets = Annotated[list[str], Option("--target", help="What to look for. Several share one pass.")]
-Up = Annotated[Literal["y", "z"], Option(help="The axis that points up in mesh files.")]
+Up = Annotated[
+    Literal["y", "z"] | None, Option(help="The axis that points up in meshes. Default: y in glTF, else z.")
+]
 RealRig = Annotated[str, Option(help="A rig file, or a camera's URL.")]
 
 
@@ -180,7 +182,7 @@ def train(
     examples: Annotated[
         int, Option(min=1000, max=10**9, help="About how many examples to learn from.")
     ] = 120_000,
-    up: Up = "z",
+    up: Up = None,
     length_m: Annotated[
         float | None,
         Option(min=0.005, max=10, help="The object's longest side, if the meshes are not in metres."),
@@ -196,6 +198,7 @@ def train(
     out: Annotated[
         Path | None, Option(help="Write the detector to this file instead of installing it.")
     ] = None,
+    replace: Annotated[bool, Option("--replace", help="Overwrite an earlier detector.")] = False,
     plot: Annotated[
         Path | None, Option(help="Also plot accuracy against the number of examples, to this PNG file.")
     ] = None,
@@ -223,6 +226,7 @@ def train(
             work=work,
             out=out,
             plot=plot,
+            replace=replace,
         )
     )
 
@@ -238,7 +242,7 @@ def teach(
     views: Annotated[
         int, Option(min=1, max=24, help="How many sides to show to the rig, two seconds each.")
     ] = 6,
-    up: Up = "z",
+    up: Up = None,
     length_m: Annotated[float | None, Option(min=0.005, max=10, help="The object's longest side.")] = None,
     add: Annotated[
         bool, Option("--add", help="Add these views to an object that was taught before.")
@@ -289,11 +293,13 @@ def remove(names: list[str]) -> None:
 
 
 @targets.command()
-def export(name: str, file: Path) -> None:
+def export(
+    name: str, file: Path, replace: Annotated[bool, Option("--replace", help="Overwrite the file.")] = False
+) -> None:
     """Write a target to a file that another machine can import."""
     from activevision.app.commands.targets import export
 
-    export(name, file)
+    export(name, file, replace)
 
 
 @targets.command("import")

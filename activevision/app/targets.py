@@ -1,6 +1,7 @@
 """Targets' names, and where the trained and the taught ones are stored."""
 
 import unicodedata
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 from urllib.parse import quote, unquote
@@ -33,6 +34,14 @@ def trained_path(name: str) -> Path:
 
 def stored_path(name: str, kind: Kind) -> Path:
     return home() / FOLDERS[kind] / f"{file_stem(name)}.npz"
+
+
+def changing_targets() -> AbstractContextManager[object]:
+    """One process at a time may check, read and then write a stored target."""
+    from filelock import FileLock  # slow to import, and a search needs none
+
+    home().mkdir(parents=True, exist_ok=True)
+    return FileLock(home() / "targets.lock")
 
 
 def known_targets(kind: Kind) -> dict[str, Path]:

@@ -7,13 +7,13 @@ from contextlib import closing
 from pathlib import Path
 
 from activevision.app.output.drawing import GREEN, draw_box, draw_frame
+from activevision.app.output.own_files import is_foreign, write_own
 from activevision.app.output.results import percent
 from activevision.app.output.terminal import progress_console
 from activevision.app.recognisers import load_recogniser
 from activevision.errors import InputError
 from activevision.recognition.detection import Detection
 from activevision.runtime.protocols import Recogniser
-from activevision.storage import replacing
 from activevision.vision.pictures import (
     MOST_PIXELS,
     PICTURE_SUFFIXES,
@@ -24,14 +24,15 @@ from activevision.vision.pictures import (
 )
 
 DETECTED_PX = 2000  # no built-in recogniser uses more
+KIND = "marked copy"
 
 
 def copy_paths(pictures: list[Path], out: Path) -> dict[Path, Path]:
-    """Names that clash neither with each other nor with any of the pictures, whatever the letter case."""
+    """Names that clash with no other copy, picture or file of the user's, whatever the letter case."""
     taken, copies = {str(path.resolve()).casefold() for path in pictures}, {}
     for path in pictures:
         copy, number = out / f"{path.stem}-detected.jpg", 1
-        while str(copy.resolve()).casefold() in taken:
+        while str(copy.resolve()).casefold() in taken or is_foreign(copy, KIND):
             number += 1
             copy = out / f"{path.stem}-detected-{number}.jpg"
         taken.add(str(copy.resolve()).casefold())
@@ -73,8 +74,7 @@ def _save_marked(path: Path, detections: list[Detection], copy: Path) -> None:
     for detection in reversed(detections):
         draw_box(bgr, detection.box_px, GREEN, percent(detection.probability))
         draw_frame(bgr, detection.frame_px)
-    with replacing(copy) as file:
-        file.write(jpeg(bgr))
+    write_own(copy, KIND, jpeg(bgr))
 
 
 def run(

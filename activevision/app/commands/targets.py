@@ -8,7 +8,17 @@ import zlib
 from pathlib import Path
 from urllib.parse import unquote
 
-from activevision.app.targets import FOLDERS, SHIPPED, Kind, canonical, file_stem, known_targets, stored_path
+from activevision.app.output.own_files import refuse_existing
+from activevision.app.targets import (
+    FOLDERS,
+    SHIPPED,
+    Kind,
+    canonical,
+    changing_targets,
+    file_stem,
+    known_targets,
+    stored_path,
+)
 from activevision.archives import LARGEST_BYTES
 from activevision.errors import InputError
 from activevision.storage import replacing
@@ -42,15 +52,17 @@ def _own(name: str) -> dict[Kind, Path]:
 
 
 def remove(names: list[str]) -> None:
-    for name, paths in {canonical(name): _own(name) for name in names}.items():
-        for path in paths.values():
-            path.unlink()
-        print(f"Removed {name!r}.")
+    with changing_targets():
+        for name, paths in {canonical(name): _own(name) for name in names}.items():
+            for path in paths.values():
+                path.unlink()
+            print(f"Removed {name!r}.")
 
 
-def export(name: str, file: Path) -> None:
+def export(name: str, file: Path, replace: bool) -> None:
     """A zip of the stored files, in their folders."""
     paths = _own(name)
+    refuse_existing(file, replace)
     with replacing(file) as output, zipfile.ZipFile(output, "w") as archive:
         for kind, path in paths.items():
             archive.write(path, f"{FOLDERS[kind]}/{file_stem(name)}.npz")
@@ -85,9 +97,10 @@ def import_(file: Path, new_name: str | None, replace: bool) -> None:
             raise InputError(
                 f"{file} is not a file from `activevision targets export` ({error}); export it again"
             ) from error
-        if not replace and (taken := [name for path, (name, _) in drafts.items() if path.exists()]):
-            raise InputError(f"there is already a target {taken[0]!r}; pass --replace, or another --name")
-        for path, (name, draft) in drafts.items():
-            with replacing(path) as output, draft.open("rb") as source:
-                shutil.copyfileobj(source, output)
-            print(f"Imported {name!r}.")
+        with changing_targets():
+            if not replace and (taken := [name for path, (name, _) in drafts.items() if path.exists()]):
+                raise InputError(f"there is already a target {taken[0]!r}; pass --replace, or another --name")
+            for path, (name, draft) in drafts.items():
+                with replacing(path) as output, draft.open("rb") as source:
+                    shutil.copyfileobj(source, output)
+                print(f"Imported {name!r}.")

@@ -5,25 +5,29 @@ from pathlib import Path
 
 import numpy as np
 
+from activevision.app.output.own_files import refuse_foreign, write_own
 from activevision.app.output.terminal import progress_console
 from activevision.app.rigs.choice import Rig
 from activevision.app.rigs.runner import on_rig
-from activevision.app.targets import canonical, stored_path
+from activevision.app.targets import canonical, changing_targets, stored_path
 from activevision.app.training.exemplars import from_model, from_views, shown_views
 from activevision.arrays import Image
 from activevision.errors import InputError
 from activevision.recognition.exemplar.model import MOST_VIEWS, Exemplar, ObjectView
 from activevision.recognition.exemplar.photos import PHOTO_PX, SLANTS_RAD, photo_view
 from activevision.sim.mesh_files import LARGEST_M, MESH_SUFFIXES, Up, load_model
-from activevision.storage import replacing
 from activevision.vision.pictures import PICTURE_SUFFIXES, files_in, jpeg, read_reduced, shrunk
 
 MOST_PHOTOS = MOST_VIEWS // (len(SLANTS_RAD) + 1)
+SUFFIXES = MESH_SUFFIXES + PICTURE_SUFFIXES
+KIND = "cut-outs"
 TILE_PX, TILES_A_ROW = 200, 8
 
 
-def _from_files(sources: list[Path], up: Up, length_m: float | None) -> tuple[Exemplar, list[ObjectView]]:
-    files = files_in(sources, MESH_SUFFIXES + PICTURE_SUFFIXES)
+def _from_files(
+    sources: list[Path], up: Up | None, length_m: float | None
+) -> tuple[Exemplar, list[ObjectView]]:
+    files = files_in(sources, SUFFIXES)
     # Pictures beside a mesh are its textures.
     if meshes := [file for file in files if file.suffix.lower() in MESH_SUFFIXES]:
         if len(meshes) > 1:
@@ -48,13 +52,20 @@ def _sheet(views: list[ObjectView]) -> Image:
     return sheet
 
 
+def _refuse_taken(name: str, allowed: bool) -> None:
+    if stored_path(name, "taught").exists() and not allowed:
+        raise InputError(
+            f"{canonical(name)!r} has been taught already; pass --add for more views, or --replace"
+        )
+
+
 def run(
     name: str,
     sources: list[Path],
     rig: Rig | None,
     *,
     views: int,
-    up: Up,
+    up: Up | None,
     length_m: float | None,
     add: bool,
     replace: bool,
@@ -63,25 +74,28 @@ def run(
     path = stored_path(name, "taught")
     if bool(sources) == bool(rig):
         raise InputError("give photos or a mesh, or --rig to show the object to a camera, but not both")
-    if path.exists() and not (add or replace):
-        raise InputError(
-            f"{canonical(name)!r} has been taught already; pass --add for more views, or --replace"
-        )
-    earlier = Exemplar.load(path) if add and path.exists() else None
+    _refuse_taken(name, add or replace)
+    if add and path.exists():
+        Exemplar.load(path)  # if it is damaged, say so before the object is shown
+    if out:
+        refuse_foreign(out, KIND, "--out")
+        if out.exists() and any(out.samefile(file) for file in files_in(sources, SUFFIXES)):
+            raise InputError(f"{out} is one of the sources; give another --out")
     if rig:
         progress_console.print(f"Hold the object in the middle of the view of {rig.description}.")
         shown = on_rig(rig, lambda system, _: shown_views(system, views, length_m, progress_console.print))
         exemplar = from_views(shown, length_m)
     else:
         exemplar, shown = _from_files(sources, up, length_m)
-    if earlier:
-        exemplar = Exemplar(
-            [*earlier.views, *exemplar.views], length_m or float(np.fmax(earlier.size_m, exemplar.size_m))
-        )
     if out:
-        with replacing(out) as file:
-            file.write(jpeg(_sheet(shown)))
-    exemplar.save(path)
+        write_own(out, KIND, jpeg(_sheet(shown)))
+    with changing_targets():
+        _refuse_taken(name, add or replace)  # another command may have taught it meanwhile
+        if add and path.exists():
+            earlier = Exemplar.load(path)
+            size_m = length_m or float(np.fmax(earlier.size_m, exemplar.size_m))
+            exemplar = Exemplar([*earlier.views, *exemplar.views], size_m)
+        exemplar.save(path)
     size = (
         f"{exemplar.size_m:.2f} m long"
         if math.isfinite(exemplar.size_m)

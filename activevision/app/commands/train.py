@@ -1,17 +1,19 @@
 """`activevision train`."""
 
+import dataclasses
 import hashlib
 import importlib.util
 import itertools
 import shutil
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
 
+from activevision.app.output.own_files import refuse_existing, refuse_foreign
+from activevision.app.output.plots import KIND as PLOT
 from activevision.app.output.terminal import progress_console, step_progress
-from activevision.app.targets import canonical, file_stem, trained_path
+from activevision.app.targets import canonical, changing_targets, file_stem, trained_path
 from activevision.app.training.learning_curve import learning_curve
 from activevision.app.training.sources import Sources
 from activevision.app.training.workers import open_workers
@@ -31,7 +33,12 @@ BYTES_AN_EXAMPLE = {False: 6_500, True: 12_000}  # without and with the network'
 
 
 def gather_sources(
-    name: str, sources: list[str], backgrounds: list[Path], data: Path | None, up: Up, length_m: float | None
+    name: str,
+    sources: list[str],
+    backgrounds: list[Path],
+    data: Path | None,
+    up: Up | None,
+    length_m: float | None,
 ) -> Sources:
     kinds = tuple(source.removeprefix(BUILT_IN) for source in sources if source.startswith(BUILT_IN))
     meshes: list[Path] = []
@@ -62,7 +69,7 @@ def gather_sources(
             f"Cut the object out of {len(cut.cutouts)} captures;"
             f" skipped {cut.skipped} without the marker or a whole object."
         )
-        supply = replace(supply, captures=cut)
+        supply = dataclasses.replace(supply, captures=cut)
     return supply
 
 
@@ -111,10 +118,14 @@ def run(
     work: Path | None,
     out: Path | None,
     plot: Path | None,
+    replace: bool,
 ) -> int:
     if network and not importlib.util.find_spec("torch"):
         raise InputError('--network needs PyTorch; in the project\'s folder, run pip install ".[network]"')
     destination = out or trained_path(name)
+    refuse_existing(destination, replace)
+    if plot:
+        refuse_foreign(plot, PLOT, "--plot")
     folder = (
         work or home() / "training"
     ).resolve() / f"{file_stem(name)}-{fingerprint(supply, examples, seed, network)}"
@@ -133,7 +144,10 @@ def run(
     )
     with open_workers(cluster, folder) as executor, step_progress() as progress:
         trainer = Trainer(supply, examples, seed, folder, executor, progress, network)
-        trainer.train().save(destination)
+        model = trainer.train()
+        with changing_targets():
+            refuse_existing(destination, replace)  # one may have come meanwhile; the work stays, to resume
+            model.save(destination)
         points = learning_curve(trainer, plot) if plot else []
     shutil.rmtree(folder)
     for point in points:

@@ -1,5 +1,6 @@
 """Line plots, saved as PNG."""
 
+import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from activevision.storage import replacing
+from activevision.app.output.own_files import write_own
+
+KIND = "plot"
 
 
 def plot_lines(
@@ -20,5 +23,5 @@ def plot_lines(
         axes.plot(x, y, marker=marker, label=label)
     axes.grid(alpha=0.3)
     axes.legend()
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=110)
+    figure.savefig(png := io.BytesIO(), format="png", dpi=110)
+    write_own(path, KIND, png.getvalue())

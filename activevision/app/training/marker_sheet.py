@@ -1,12 +1,14 @@
 """The sheet that users print for green-screen captures."""
 
+import io
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from activevision.storage import replacing
+from activevision.app.output.own_files import refuse_foreign, write_own
 from activevision.vision.marker import CARD_M, MARKER_M, marker_card
 
+KIND = "marker sheet"
 PAGE_M = (0.21, 0.279)  # fits both A4 and Letter
 INCH_M = 0.0254
 STEPS = f"""Print at 100%: the black square must be {MARKER_M * 1000:.0f} mm wide. Cut along the dashed line.
@@ -23,6 +25,7 @@ STEPS = f"""Print at 100%: the black square must be {MARKER_M * 1000:.0f} mm wid
 
 
 def write_marker_sheet(path: Path) -> None:
+    refuse_foreign(path, KIND, "--marker-sheet")
     figure = Figure(figsize=(PAGE_M[0] / INCH_M, PAGE_M[1] / INCH_M))
     page = figure.add_axes((0, 0, 1, 1))
     half_m, x_m, y_m = CARD_M / 2, PAGE_M[0] / 2, 0.195
@@ -40,5 +43,5 @@ def write_marker_sheet(path: Path) -> None:
     page.text(0.025, 0.12, STEPS, verticalalignment="top", fontsize=11, linespacing=1.6)
     page.set(xlim=(0, PAGE_M[0]), ylim=(0, PAGE_M[1]))
     page.set_axis_off()
-    with replacing(path) as file:
-        figure.savefig(file, format="png" if path.suffix.lower() == ".png" else "pdf", dpi=300)
+    figure.savefig(sheet := io.BytesIO(), format="png" if path.suffix.lower() == ".png" else "pdf", dpi=300)
+    write_own(path, KIND, sheet.getvalue())

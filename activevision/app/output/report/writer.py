@@ -8,6 +8,7 @@ import cv2
 import jinja2
 
 from activevision.app.output.drawing import GREEN, RED, WHITE, YELLOW, Colour, draw_box, draw_frame, heat_map
+from activevision.app.output.own_files import Leftovers, refuse_foreign, write_own
 from activevision.app.output.report.fixations import fixation_pictures
 from activevision.app.output.report.panorama import panorama
 from activevision.app.output.results import describe, in_words, percent, whereabouts
@@ -18,10 +19,10 @@ from activevision.behaviours.zoom.agenda import WORTH_A_LOOK_LOG_ODDS
 from activevision.geometry.view import View
 from activevision.recognition.detection import Target
 from activevision.recognition.sighting import Hypothesis, Shot
-from activevision.storage import replacing
 from activevision.vision.pictures import jpeg, shrunk
 
 PICTURE_PX = 640
+KIND = "report"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Report:
     def __init__(self, folder: Path, target: Target, rig_description: str, name: str = "report") -> None:
         folder.mkdir(parents=True, exist_ok=True)  # fail now, not after the search
         self.path = folder / f"{name}.html"
+        refuse_foreign(self.path, KIND, "--out")
+        self._leftovers = Leftovers([*folder.iterdir(), *folder.glob("search-*/*")], KIND)
         self._target, self._rig_description = target, rig_description
         self._steps: list[_Step] = []
         self._views: list[tuple[View, Image]] = []
@@ -112,9 +115,8 @@ class Report:
         images, stem = {}, file_stem(result.target)
         for prefix, verdicts in ((stem, result.objects), (f"{stem}-rejected", result.rejected)):
             for number, verdict in enumerate(verdicts, 1):
-                images[verdict] = self.path.with_name(f"{prefix}-{number}.jpg")
-                with replacing(images[verdict]) as file:
-                    file.write(jpeg(verdict.close_up.bgr, 92))
+                path = self.path.with_name(f"{prefix}-{number}.jpg")
+                images[verdict] = write_own(path, KIND, jpeg(verdict.close_up.bgr, 92))
         pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
         page = pages.get_template("report.html").render(
             result=result,
@@ -125,6 +127,6 @@ class Report:
             percent=percent,
             where=lambda verdict: whereabouts(describe(verdict.hypothesis, result.mounts)),
         )
-        with replacing(self.path) as file:
-            file.write(page.encode(errors="replace"))
+        self.path = write_own(self.path, KIND, page.encode(errors="replace"))
+        self._leftovers.remove()
         return images
