@@ -7,12 +7,13 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from activevision.errors import InputError
 
 LOCAL_SCHEMES = ("file", "uvc")
+NETWORK_SCHEMES = ("vapix", "onvif", "visca", "http", "https", "rtsp", "rtsps", "udp")
 
 
 @dataclass(frozen=True)
 class Address:
     scheme: str
-    host: str  # with the port, if any; for a file or a USB camera, its path or number
+    host: str  # with any port; the path or number of a file or a USB camera; empty for a serial port
     user: str = ""
     password: str = field(repr=False, default="")
     target: str = field(repr=False, default="")  # path and query, where some cameras want the password
@@ -24,6 +25,8 @@ class Address:
         if scheme.lower() in LOCAL_SCHEMES:
             path, mark, query = rest.partition("?") if scheme.lower() == "uvc" else (rest, "", "")
             return cls(scheme.lower(), path, target=mark + query)
+        if rest.startswith("/") and scheme.lower() not in NETWORK_SCHEMES:
+            return cls(scheme.lower(), "", target=rest)
         # Split the login off first: passwords hold slashes and question marks that people do not escape.
         in_query = re.match(r"[^:@/]+(:\d+)?/[^?@]*\?.*=", rest)  # some cameras take the login there
         login, _, rest = ("", "", rest) if in_query else rest.rpartition("@")
@@ -47,6 +50,15 @@ class Address:
         )
 
     @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+    @property
+    def place(self) -> str:
+        """For messages: the host or, if there is none, the device's path."""
+        return self.host or self.path
+
+    @property
     def options(self) -> dict[str, str]:
         return dict(parse_qsl(self.target.partition("?")[2]))
 
@@ -61,7 +73,9 @@ class Address:
     def option(self, name: str, choices: tuple[str, ...]) -> str:
         """The first choice is the default."""
         if (value := self.options.get(name, choices[0]).lower()) not in choices:
-            raise InputError(f"the URL of {self.host} has an unknown {name}; use one of {', '.join(choices)}")
+            raise InputError(
+                f"the URL of {self.place} has an unknown {name}; use one of {', '.join(choices)}"
+            )
         return value
 
     def at(self, scheme: str, target: str, port: int | None = None) -> "Address":

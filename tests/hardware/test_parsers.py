@@ -83,8 +83,15 @@ def test_any_password_in_a_url_is_read_and_never_shown(text):
     assert address.password == f"s3cret{text}" and "s3cret" not in repr(address)
 
 
-@pytest.mark.parametrize("url", ["vapix://root:s3cret@", "vapix://root:s3cret", "root:s3cret@cam"])
+@pytest.mark.parametrize(
+    "url", ["vapix://root:s3cret@", "vapix://root:s3cret", "root:s3cret@cam", "onvif:///s3cret"]
+)
 def test_a_bad_url_is_refused_without_quoting_it(url):
     with pytest.raises(InputError) as caught:
         Address.parse(url)
     assert "s3cret" not in str(caught.value)
+
+
+def test_a_serial_port_needs_no_host():
+    address = Address.parse("dynamixel:///dev/serial/usb@1:2?baud=57600")
+    assert (address.host, address.place, address.options) == ("", "/dev/serial/usb@1:2", {"baud": "57600"})

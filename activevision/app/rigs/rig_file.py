@@ -111,7 +111,7 @@ class RigFile(Zoned):
             (
                 name,
                 (address := Address.parse(camera.url)).scheme,
-                address.host,
+                address.place,
                 address.options.get("camera"),
                 address.options.get("model"),
                 camera.upside_down,
