@@ -2,11 +2,13 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from functools import cache
-from typing import TypeVar
+from contextlib import AbstractContextManager, suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numba
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that threadpoolctl finds it)
@@ -18,7 +20,28 @@ R = TypeVar("R")
 CORES = min(os.cpu_count() or 1, 8)
 
 # numba's own parallel loops compile slowly and abort when two threads enter them at once.
-kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
+_compiled = partial(numba.njit, nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compiled on first use, and cached: beside the source, in the user's home or in a temporary folder."""
+    with suppress(RuntimeError):  # numba finds no folder that it may write in
+        return _compiled(cache=True)(function)
+    with suppress(RuntimeError, OSError):
+        numba.config.CACHE_DIR = str(_private_folder())
+        return _compiled(cache=True)(function)
+    return _compiled(function)
+
+
+def _private_folder() -> Path:
+    """The cache holds code, so nobody else may have written it."""
+    user = os.getuid() if hasattr(os, "getuid") else 0  # on Windows, the temporary folder is the user's own
+    folder = Path(tempfile.gettempdir()) / f"activevision-{user}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if os.name == "posix" and (status.st_uid != user or status.st_mode & 0o077):
+        raise PermissionError(folder)
+    return folder
 
 
 def _give_way() -> None:
