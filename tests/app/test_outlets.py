@@ -25,15 +25,17 @@ def test_a_stalled_receiver_holds_nothing_up_and_is_told_what_it_missed(monkeypa
     assert got == [0, {"event": "dropped", "count": 6}, 7, 8, 9] and "dropped" in caplog.text
 
 
-def test_a_webhook_that_fails_at_first_gets_everything_in_order(caplog):
-    got, statuses = queue.Queue(), iter([500, 200, 200])
+def posted(status_for, count, until):
+    """What a webhook is sent, with its answers, until it has taken the event `until`."""
+    got = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            record, status = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), next(statuses)
-            self.send_response(status)
+            record = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            name = record.get("n", record["event"])
+            got.append((status_for(name, len(got)), name))
+            self.send_response(got[-1][0])
             self.end_headers()
-            got.put((status, record["n"]))
 
         def log_message(self, *_):
             pass
@@ -42,11 +44,38 @@ def test_a_webhook_that_fails_at_first_gets_everything_in_order(caplog):
         HTTPServer(("127.0.0.1", 0), Handler) as server,
         closing(outlets.webhook(f"http://127.0.0.1:{server.server_port}/s3cret")) as outlet,
     ):
-        for number in range(2):
-            outlet.put({"n": number})
-        for _ in range(3):
+        server.timeout = 60
+        for number in range(count):
+            outlet.put({"event": "motion", "n": number})
+        while (200, until) not in got:
+            before = len(got)
             server.handle_request()
-    assert [got.get() for _ in range(3)] == [(500, 0), (200, 0), (200, 1)] and "s3cret" not in caplog.text
+            assert before < len(got) < 100
+    return got
+
+
+def test_a_webhook_that_fails_at_first_gets_everything_in_order(caplog):
+    assert posted(lambda _, seen: 200 if seen else 500, 2, 1) == [(500, 0), (200, 0), (200, 1)]
+    assert "HTTP 500" in caplog.text and "s3cret" not in caplog.text
+
+
+@pytest.mark.parametrize("told", [200, 400])
+def test_an_event_that_a_webhook_rejects_blocks_no_other(caplog, told):
+    got = posted(lambda name, _: {0: 400, "dropped": told}.get(name, 200), 2, 1)
+    assert got == [(400, 0), (told, "dropped"), (200, 1)] and "HTTP 400" in caplog.text
+
+
+def test_events_that_crash_a_webhook_block_no_other(monkeypatch):
+    monkeypatch.setattr(outlets, "FIRST_PAUSE_S", 0.001)
+    got = posted(lambda name, _: 500 if name in (0, 1) else 200, 5, 4)
+    assert [name for status, name in got if status == 200] == [2, "dropped", 3, "dropped", 4]
+
+
+@pytest.mark.parametrize("status", [401, 404, 429, 503])
+def test_a_webhook_that_refuses_everything_for_long_loses_nothing(monkeypatch, status):
+    monkeypatch.setattr(outlets, "FIRST_PAUSE_S", 0.001)
+    got = posted(lambda _, seen: status if seen < 10 else 200, 3, 2)
+    assert [name for status, name in got if status == 200] == [0, 1, 2]
 
 
 @pytest.mark.skipif(not shutil.which("mosquitto"), reason="needs the mosquitto broker on the PATH")

@@ -1,5 +1,6 @@
 """Where events go. Each receiver has its own queue and thread, so none can stall the gaze or another."""
 
+import itertools
 import json
 import logging
 import os
@@ -16,12 +17,26 @@ from activevision.errors import InputError
 from activevision.hardware.address import Address
 
 log = logging.getLogger(__name__)
-MOST_QUEUED, TIMEOUT_S, LONGEST_PAUSE_S, CLOSING_S = 10_000, 5.0, 30.0, 4.0
+MOST_QUEUED, TIMEOUT_S, CLOSING_S = 10_000, 5.0, 4.0
+FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.25, 30.0
+REJECTING = (400, 409, 413, 415, 422)  # HTTP's ways to say that the fault is in this one event
+PATIENT_TRIES = 5
 Record = dict[str, Any]
 
 
+class Refused(RuntimeError):
+    """The receiver answered, and did not take the event. If `for_good`, it never will."""
+
+    def __init__(self, reason: str, for_good: bool) -> None:
+        super().__init__(reason)
+        self.for_good = for_good
+
+
 class Outlet:
-    """Delivers in order, at least once. A full queue drops the oldest, and the receiver is told how many."""
+    """Delivers in order, at least once, and tells the receiver how many events were dropped.
+
+    A full queue drops the oldest. An event that the receiver will not take is dropped, so that others pass.
+    """
 
     def __init__(self, name: str, deliver: Callable[[Record], None]) -> None:
         self._name, self._deliver = name, deliver
@@ -57,33 +72,57 @@ class Outlet:
                 self._changed.wait_for(lambda: self._queue or self._closing.is_set())
                 if not self._queue:
                     return
-                self._sending = (
-                    {"event": "dropped", "count": self._dropped} if self._dropped else self._queue.popleft()
-                )
-                self._dropped = 0
-            if not self._send(self._sending):
-                return
+                notice = {"event": "dropped", "count": self._dropped} if self._dropped else None
+                self._sending, self._dropped = notice or self._queue.popleft(), 0
+            try:
+                if not self._send(self._sending):
+                    return
+            except Refused as refusal:
+                if not notice:  # a receiver need not know that kind of event
+                    log.warning("%s refuses an event (%s); it is dropped.", self._name, refusal)
+                    with self._changed:
+                        self._dropped += 1
             self._sending = None
 
+    def _try(self, record: Record) -> Exception | None:
+        try:
+            self._deliver(record)
+        except (OSError, RuntimeError, ValueError) as error:
+            return error
+        return None
+
     def _send(self, record: Record) -> bool:
-        pause_s = 0.25
-        while True:
+        """False if the outlet closed first. Raises Refused if the fault is this record's."""
+        pause_s, takes_others = FIRST_PAUSE_S, False
+        for tries in itertools.count(1):
             last_try = self._closing.is_set()
-            try:
-                self._deliver(record)
-            except (OSError, RuntimeError, ValueError) as error:
-                if pause_s < 0.5:  # only the kind of error: its text may hold the receiver's secret
-                    log.warning(
-                        "%s fails (%s); its events are kept and tried again.",
-                        self._name,
-                        type(error).__name__,
-                    )
+            if (error := self._try(record)) is None:
+                return True
+            if isinstance(error, Refused) and (error.for_good or takes_others):
+                raise error
+            if tries == 1:  # the text of other errors may hold the receiver's secret
+                cause = error if isinstance(error, Refused) else type(error).__name__
+                log.warning("%s fails (%s); its events are kept and tried again.", self._name, cause)
+            suspect = isinstance(error, Refused) and (tries >= PATIENT_TRIES or last_try)
+            takes_others = suspect and self._overtake(max(tries - PATIENT_TRIES, 0))
+            if not takes_others:
                 if last_try:
-                    return False
+                    break
                 self._closing.wait(pause_s)
                 pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
-            else:
-                return True
+        return False
+
+    def _overtake(self, turn: int) -> bool:
+        """Sends a later event. A status such as 500 does not say whether all would fail, or only some."""
+        with self._changed:
+            if not self._queue:
+                return False
+            later = self._queue[turn % len(self._queue)]
+        if self._try(later):
+            return False
+        with self._changed:
+            self._queue = deque(each for each in self._queue if each is not later)
+        return True
 
 
 def standard_output() -> Outlet:
@@ -113,7 +152,7 @@ def webhook(url: str) -> Outlet:
             requests.post(url, json=record, timeout=TIMEOUT_S, allow_redirects=False, stream=True)
         ) as response:
             if response.status_code >= 300:
-                raise requests.HTTPError
+                raise Refused(f"HTTP {response.status_code}", response.status_code in REJECTING)
 
     return Outlet("The webhook", post)
 
