@@ -11,7 +11,8 @@ from activevision.app.output import outlets
 from activevision.app.output.announcer import Announcer, Pictures
 from activevision.app.output.terminal import progress_console
 from activevision.app.recognisers import load_recogniser
-from activevision.app.rigs.choice import find_rig
+from activevision.app.rigs.choice import VirtualRig, find_rig
+from activevision.app.rigs.patience import Patience
 from activevision.app.rigs.runner import Listener, listened_to, on_rig
 from activevision.app.targets import canonical
 from activevision.behaviours.find_object import Request, find_objects
@@ -60,6 +61,8 @@ class Session:
     ) -> T:
         """An endless behaviour prints its events, and keeps real time unless it has a time-out."""
         options = self.options
+        if not isinstance(self.rig, VirtualRig):
+            self.rig.patience = Patience(endless, options.timeout_s)
         with ExitStack() as stack:
             wanted: list[tuple[object, Callable[[], outlets.Outlet]]] = [
                 (endless, outlets.standard_output),

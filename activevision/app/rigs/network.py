@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+from activevision.app.rigs.patience import Patience
 from activevision.app.rigs.rig_file import RigFile
 from activevision.errors import DeviceError, InputError
 from activevision.geometry.camera import CameraSpec
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 class NetworkRig:
     teacher = None
+    patience = Patience()
 
     def __init__(self, file: RigFile) -> None:
         self.file = self.zoned = file
