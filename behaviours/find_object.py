@@ -1,109 +1,66 @@
-"""One search, for one target or several: look until sure, and put the cameras back."""
+"""One search, for one target or several: look until sure, put the cameras back, and give the answers."""
 
 import math
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import trio
 
-from activevision.behaviours.binocular.search import StereoSearch
-from activevision.behaviours.findings import Event, SearchResult, conclude
-from activevision.behaviours.ledger import PRIORITY, Ledger
-from activevision.behaviours.recognition import Recognition
-from activevision.behaviours.saccade import move
-from activevision.behaviours.zoom.search import ZoomSearch
-from activevision.defaults import CONFIDENCE
-from activevision.errors import DeviceError
-from activevision.geometry.frames import Pose
-from activevision.geometry.region import Region
+from activevision.behaviours.errands import errand
+from activevision.behaviours.findings import Event, SearchResult
+from activevision.behaviours.search import Request, Search
+from activevision.planning.answer import answer
 from activevision.runtime.channels import Events
-from activevision.runtime.clock import first_error
-from activevision.runtime.protocols import Recogniser
-from activevision.runtime.system import Eye, System, alongside, together
+from activevision.runtime.system import System
 
-
-@dataclass(frozen=True)
-class Request:
-    recognisers: Sequence[Recogniser]  # one for each target
-    region: Region  # as the first camera sees it
-    find_all: bool = False
-    timeout_s: float | None = None
-    most_saccades: int | None = None
-    confidence: float = CONFIDENCE
-    go_back: bool = True
-    priority: int = PRIORITY
+__all__ = ["Request", "find_objects"]
 
 
 async def find_objects(
-    system: System, request: Request, events: Events[Event] | None = None
+    system: System,
+    request: Request,
+    events: Events[Event] | None = None,
+    keep: Callable[[list[SearchResult]], object] = lambda _: None,
 ) -> list[SearchResult]:
-    """A result for each target. A camera that fails makes the search incomplete; it raises nothing."""
-    started_s, saccades = trio.current_time(), system.saccades
-    ledgers = [
-        Ledger(
-            Recognition(each, system.compute),
-            system.eyes[0].spec,
-            request.region,
-            request.find_all,
-            request.confidence,
-            events or Events(),
-            request.priority,
-        )
-        for each in request.recognisers
-    ]
-    home: dict[Eye, Pose] = {}
+    """A result for each target. A camera that fails makes the search incomplete; it raises nothing.
 
-    async def note_home(eye: Eye) -> None:
-        with suppress(DeviceError):
-            home[eye] = (await eye.poses.current()).pose
-
-    async def go_home(eye: Eye) -> None:
-        if eye.spec.steerable and eye.usable and eye.taken_at_s < started_s:  # else it is theirs to leave
-            with suppress(DeviceError):
-                await move(eye, home[eye])
-
-    await together(note_home, system.eyes)
-    with trio.move_on_after(request.timeout_s or math.inf) as timeout:
-        async with alongside(
-            *(task for ledger in ledgers for task in (ledger.recognition.run, ledger.inhibition.run))
-        ):
-            if system.stereo:
-                for ledger in ledgers:
-                    try:
-                        await StereoSearch(system, system.stereo, ledger, request.most_saccades).run()
-                    except* DeviceError as errors:
-                        ledger.unfinished = str(first_error(errors))
-            else:
-                await ZoomSearch(system, ledgers, request.most_saccades).run()
-    elapsed_s, saccades = trio.current_time() - started_s, system.saccades - saccades
-    if request.go_back:
-        async with system.gaze.lease(request.priority):
-            await together(go_home, home)
-    late = (
-        f"the time ran out after {request.timeout_s:g} s; raise --timeout or narrow [search]"
-        if timeout.cancelled_caught
-        else None
-    )
-    results = [_result(system, ledger, saccades, elapsed_s, late) for ledger in ledgers]
-    for ledger, result in zip(ledgers, results, strict=True):
-        await ledger.events.publish(result)
+    `keep` is given the results as soon as there are any: before the cameras go back, and also if the
+    search is cancelled.
+    """
+    events, started_s = events or Events(), trio.current_time()
+    search = Search(system, request, events)
+    stopped: str | None = "the search was interrupted; run it again"
+    async with errand(system, request.priority, request.go_back):
+        try:
+            with trio.move_on_after(request.timeout_s or math.inf) as timeout:
+                stopped = await search.run()
+            if timeout.cancelled_caught:
+                stopped = (
+                    f"the time ran out after {request.timeout_s:g} s; raise --timeout or narrow [search]"
+                )
+        finally:
+            keep(results := _results(system, request, search, stopped, trio.current_time() - started_s))
+    for result in results:
+        await events.publish(result)
     return results
 
 
-def _result(
-    system: System, ledger: Ledger, saccades: int, elapsed_s: float, late: str | None
-) -> SearchResult:
-    target = ledger.target
-    result = conclude(
-        target.name,
-        ledger.verdicts,
-        ledger.find_all,
-        late or ledger.unfinished,
-        saccades,
-        elapsed_s,
-        system.mounts,
-    )
-    if result.objects:
-        system.last_found_m[target.name] = result.objects[0].hypothesis.likely_point_m(target.size_m)
-    return result
+def _results(
+    system: System, request: Request, search: Search, stopped: str | None, elapsed_s: float
+) -> list[SearchResult]:
+    results = []
+    for recogniser, evidence in zip(request.recognisers, search.evidence(stopped), strict=True):
+        target, given = recogniser.target, answer(evidence, request.find_all, request.confidence)
+        if given.objects:
+            system.last_found_m[target.name] = given.objects[0].hypothesis.likely_point_m(target.size_m)
+        results.append(
+            SearchResult(
+                **vars(given),
+                target=target.name,
+                evidence=evidence,
+                saccades=search.looking.moves,
+                elapsed_s=elapsed_s,
+                mounts=system.mounts,
+                zones=system.zones,
+            )
+        )
+    return results

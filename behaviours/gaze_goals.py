@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from activevision.behaviours.ledger import PRIORITY
 from activevision.behaviours.saccade import saccade
 from activevision.defaults import USUAL_RANGE_M
 from activevision.errors import InputError
 from activevision.geometry.frames import Pose
+from activevision.runtime.gaze import PRIORITY
 from activevision.runtime.messages import Frame
 from activevision.runtime.system import Eye, System
 
@@ -69,4 +69,6 @@ async def look_at(
     """Each free camera's first frame at rest. If something takes the gaze, it looks again after that."""
     while True:
         async with system.gaze.lease(priority):
+            if not system.errands:
+                system.homes.clear()  # where it is sent is its home from now on
             return await saccade(system, await poses_for(system, goal, hfov_deg))

@@ -7,11 +7,11 @@ import trio
 
 from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.findings import Event
-from activevision.behaviours.ledger import PRIORITY
-from activevision.behaviours.notices import Notice, Notify
+from activevision.behaviours.notices import Notice, Notify, of_result
 from activevision.behaviours.pursuit import Pursuit
 from activevision.errors import DeviceError
 from activevision.runtime.channels import Events
+from activevision.runtime.gaze import PRIORITY
 from activevision.runtime.system import System
 
 RETRY_S = 5.0
@@ -23,7 +23,7 @@ async def track(system: System, request: Request, events: Events[Event], notify:
         (result,) = await find_objects(system, replace(request, go_back=False), events)
         if not result.objects:
             if result.status != told:
-                await notify(Notice(result.status, result.target, reason=result.unfinished))
+                await notify(of_result(result))
             told = result.status
             await trio.sleep(RETRY_S)
             continue

@@ -10,20 +10,21 @@ import numpy as np
 from scipy.special import logit
 
 from activevision.arrays import Array, Image
-from activevision.behaviours.ledger import PRIORITY
+from activevision.behaviours.errands import errand
 from activevision.behaviours.notices import Notice, Notify
-from activevision.behaviours.saccade import move, saccade
+from activevision.behaviours.saccade import saccade
 from activevision.behaviours.sensing import close_to
-from activevision.behaviours.zoom.aiming import Aim, aim_at
 from activevision.defaults import UNKNOWN_SIZE_M
 from activevision.errors import DeviceError
 from activevision.geometry.frames import angle_between
 from activevision.geometry.region import Region
 from activevision.geometry.view import View
+from activevision.planning.aiming import Aim, aim_at
 from activevision.recognition.detection import Detection
 from activevision.recognition.sighting import Hypothesis, Sighting
 from activevision.runtime.channels import Latest
 from activevision.runtime.clock import Pace
+from activevision.runtime.gaze import PRIORITY
 from activevision.runtime.messages import Frame
 from activevision.runtime.stillness import LONGEST_DELAY_S
 from activevision.runtime.system import Eye, System, alongside
@@ -128,9 +129,9 @@ async def _react(system: System, event: Hypothesis, notify: Notify) -> None:
     eye = next((eye for eye in free if eye.spec.name == lead.shot.camera), next(iter(free), None))
     reported = False
     with suppress(DeviceError):
-        async with system.gaze.lease(EVENT_PRIORITY):
+        async with errand(system, EVENT_PRIORITY), system.gaze.lease(EVENT_PRIORITY):
             if eye:
-                before, aim = (await eye.poses.current()).pose, aim_at(event, eye.spec, UNKNOWN_SIZE_M)
+                aim = aim_at(event, eye.spec, UNKNOWN_SIZE_M)
                 (frame,) = await saccade(
                     system,
                     {eye: Aim(aim.ray, aim.size_rad, aim.doubt_rad + HABIT_RAD / 2).pose(eye.spec, FILL)},
@@ -143,6 +144,5 @@ async def _react(system: System, event: Hypothesis, notify: Notify) -> None:
                     )
                 )
                 reported = True
-                await move(eye, before)
     if not reported:
         await notify(Notice("motion", None, event))

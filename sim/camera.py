@@ -7,6 +7,7 @@ import trio
 
 from activevision.arrays import Image
 from activevision.errors import DeviceError
+from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Pose
 from activevision.runtime.protocols import GLIDE_S
 from activevision.sim.gimbal import Gimbal
@@ -20,8 +21,9 @@ async def next_frame_s(rate_hz: float) -> float:
 
 
 class SimulatedCamera:
-    def __init__(self, gimbal: Gimbal) -> None:
-        self.spec, self._gimbal = gimbal.spec, gimbal
+    def __init__(self, gimbal: Gimbal, spec: CameraSpec | None = None) -> None:
+        """`spec` is what the camera is believed to be, if that is not the truth."""
+        self.spec, self._gimbal = spec or gimbal.spec, gimbal
 
     def _connected(self, time_s: float) -> float:
         if time_s < self._gimbal.back_at_s:

@@ -18,7 +18,7 @@ LARGEST_PX = 16384  # OpenCV's remap counts pixels in 16 bits
 
 
 class Photograph:
-    """Equirectangular if it is 2:1, with pan 0 at its centre; otherwise flat."""
+    """Equirectangular if it is 2:1, with pan 0 at its centre; otherwise flat, on a plain ground."""
 
     def __init__(self, bgr: Image) -> None:
         self._levels = [shrunk(bgr, LARGEST_PX)]
@@ -40,7 +40,7 @@ class Photograph:
         height, width = level.shape[:2]
         if not self._round:
             source = View.of(Lens(width, height, 2 * self.extent.pan_rad[1]), Mount(), 0, 0)
-            return resample(level, source, view, cv2.BORDER_CONSTANT)
+            return resample(level, source, view, cv2.mean(self._levels[-1]))
         pan_rad, tilt_rad = pan_tilt(view.rays(view.lens.pixel_grid()).astype(np.float32))
         x, y = (
             (pan_rad / math.tau + 0.5) * width - 0.5,

@@ -1,13 +1,14 @@
 """The built-in rigs."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from activevision.arrays import Array, Image
 from activevision.geometry.camera import CameraSpec
-from activevision.geometry.frames import Mount, Pose
+from activevision.geometry.frames import Mount, Pose, rotation
 from activevision.geometry.region import Region
 from activevision.runtime.protocols import CameraSet, Head
 from activevision.sim.camera import SimulatedCamera
@@ -26,6 +27,7 @@ OFFSETS_M: dict[str, dict[str, tuple[float, float, float]]] = {
 }
 REACH = Region((math.radians(-170), math.radians(170)), (math.radians(-90), math.radians(30)))
 NARROWEST_RAD, DISTORTION = math.radians(2.8), -0.1
+ROUGH_RAD, ROUGH_M = math.radians(0.5), 0.02  # standard deviations, for each axis
 # A research head: quick, precise, and with cameras on a cable rather than a network.
 HEAD_HARDWARE = Hardware(
     speed_deg_s=200,
@@ -42,12 +44,24 @@ class SimulatedRig:
     gimbals: list[Gimbal]
     region: Region
     stereo: StereoGimbal | None = None
+    believed: Mapping[Gimbal, CameraSpec] = field(default_factory=dict)  # where that is not the truth
 
     @property
     def head(self) -> Head:
         if self.stereo:
             return CameraSet([SimulatedNeck(self.stereo)], SimulatedBinocular(self.stereo))
-        return CameraSet([SimulatedCamera(gimbal) for gimbal in self.gimbals])
+        return CameraSet([SimulatedCamera(gimbal, self.believed.get(gimbal)) for gimbal in self.gimbals])
+
+
+def with_rough_mounts(rig: SimulatedRig, seed: int) -> SimulatedRig:
+    """The other cameras are believed to be a little way from where they are. The first defines the world."""
+    rng, believed = np.random.default_rng([seed, 2]), {}
+    for gimbal in rig.gimbals[1:]:
+        true = gimbal.spec.mount
+        turn = rotation(*rng.normal(0, ROUGH_RAD, 3))
+        mount = Mount(true.position_m + rng.normal(0, ROUGH_M, 3), turn @ true.world_from_mount)
+        believed[gimbal] = replace(gimbal.spec, mount=mount)
+    return replace(rig, believed=believed)
 
 
 def usual_hardware(name: str) -> Hardware:

@@ -11,8 +11,10 @@ ALLOWED = {
     "activevision/geometry": set(),
     "activevision/vision": {"geometry"},
     "activevision/recognition": {"geometry", "vision"},
+    "activevision/memory": {"geometry", "vision", "recognition"},
+    "activevision/planning": {"geometry", "vision", "recognition", "memory"},
     "activevision/runtime": {"geometry", "vision", "recognition"},
-    "behaviours": {"geometry", "vision", "recognition", "runtime"},
+    "behaviours": {"geometry", "vision", "recognition", "memory", "planning", "runtime"},
     "hardware": {"geometry", "vision", "runtime"},
     "sim": {"geometry", "vision", "runtime", "hardware"},
 }
@@ -34,11 +36,9 @@ def test_imports_point_one_way_so_perception_cannot_reach_the_simulator(folder):
     assert ours <= ALLOWED[folder] | BASE | {Path(folder).name}
 
 
-@pytest.mark.parametrize(
-    "folder", ["activevision/geometry", "activevision/vision", "activevision/recognition"]
-)
+@pytest.mark.parametrize("folder", ["geometry", "vision", "recognition", "memory", "planning"])
 def test_the_maths_knows_no_clock(folder):
-    assert not {name.split(".")[0] for name in imports(folder)} & {"trio", "time"}
+    assert not {name.split(".")[0] for name in imports(f"activevision/{folder}")} & {"trio", "time"}
 
 
 def test_help_imports_nothing_heavy():

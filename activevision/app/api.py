@@ -17,13 +17,15 @@ from activevision.app.rigs.choice import Rig, find_rig
 from activevision.arrays import Image
 from activevision.behaviours import gaze_goals
 from activevision.behaviours.find_object import Request, find_objects
-from activevision.behaviours.findings import SearchResult, Status, Verdict
+from activevision.behaviours.findings import SearchResult
 from activevision.behaviours.gaze_goals import Angles, Goal, Pixel, Point
-from activevision.behaviours.ledger import PRIORITY
 from activevision.defaults import CONFIDENCE
 from activevision.errors import ActiveVisionError, DeviceError, InputError
 from activevision.geometry.region import Region
+from activevision.memory.things import Verdict
+from activevision.planning.answer import Status
 from activevision.recognition.detection import Detection, Target
+from activevision.runtime.gaze import PRIORITY
 from activevision.runtime.messages import Frame
 from activevision.runtime.protocols import Recogniser
 from activevision.runtime.system import System
@@ -57,7 +59,9 @@ class Found:
     camera: str
     pan_deg: float
     tilt_deg: float
-    bgr: Image = field(repr=False)  # the close-up
+    zone: str | None
+    bgr: Image = field(repr=False)  # the close-up or, if it had none, the view that proposed it
+    box_px: tuple[float, float, float, float] | None = field(repr=False)  # in `bgr`, if it shows there
 
 
 @dataclass(frozen=True)
@@ -67,26 +71,45 @@ class Result:
     saccades: int
     elapsed_s: float
     objects: list[Found]
+    doubtful: list[Found]
     rejected: list[Found] = field(repr=False)
-    unfinished: str | None  # why it is incomplete
+    reason: str | None  # why it is unsure or incomplete
+
+    @property
+    def unfinished(self) -> str | None:
+        """The reason, if it is incomplete."""
+        return self.reason if self.status == "incomplete" else None
 
 
 def _result(result: SearchResult) -> Result:
     def found(verdict: Verdict) -> Found:
-        each = describe(verdict.hypothesis, result.mounts)
-        position_m = each["position_m"] and tuple(each["position_m"])
+        each, lead = (
+            describe(verdict.hypothesis, result.mounts, result.zones),
+            verdict.hypothesis.sightings[0],
+        )
         return Found(
             each["probability"],
-            position_m,
+            each["position_m"] and tuple(each["position_m"]),
             each["camera"],
             each["pan_deg"],
             each["tilt_deg"],
+            each["zone"],
             verdict.close_up.bgr,
+            tuple(lead.detection.box_px.tolist()) if lead.shot is verdict.close_up else None,
         )
 
-    objects, rejected = ([found(verdict) for verdict in side] for side in (result.objects, result.rejected))
+    objects, doubtful, rejected = (
+        list(map(found, side)) for side in (result.objects, result.doubtful, result.rejected)
+    )
     return Result(
-        result.status, result.target, result.saccades, result.elapsed_s, objects, rejected, result.unfinished
+        result.status,
+        result.target,
+        result.saccades,
+        result.elapsed_s,
+        objects,
+        doubtful,
+        rejected,
+        result.reason,
     )
 
 

@@ -191,6 +191,13 @@ def train(
     network: Annotated[
         bool, Option("--network", help="Add the network stage: better, slower, and needs PyTorch.")
     ] = False,
+    tune_verifier: Annotated[
+        bool,
+        Option("--tune-verifier", help="Tune the verifier's last layers too: better, and needs PyTorch."),
+    ] = False,
+    cascade: Annotated[
+        Path | None, Option(help="Keep this detector file's cascade, and train only its verifier.")
+    ] = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")] = None,
     work: Annotated[
         Path | None, Option(help="Where to keep the examples meanwhile. A cluster must share it.")
@@ -222,6 +229,8 @@ def train(
             examples=examples,
             seed=seed,
             network=network,
+            tune_verifier=tune_verifier,
+            cascade=cascade,
             cluster=cluster,
             work=work,
             out=out,
@@ -364,6 +373,7 @@ def bench(
         "find",
         "find-vapix",
         "coates",
+        "coates-rough",
         "photos",
         "eklundh",
         "fixation",
@@ -395,6 +405,26 @@ def bench(
     raise typer.Exit(
         run(name, Settings(data, seed, rooms, out, "tuning" if tuning else "test", detector), json_output)
     )
+
+
+@app.command()
+def fit(
+    data: Annotated[Path, Option(help="The folder of meshes, textures and photos.")],
+    out: Annotated[Path, Option(help="The file to write; the package's is recognition/fitted.json.")],
+    detectors: Annotated[
+        list[str] | None, Option("--detector", help="Fit only this one's numbers. May be repeated.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="Makes all rooms new.")] = 0,
+    rooms: Annotated[int | None, Option(min=1, help="The most trials of each kind.")] = None,
+    work: Annotated[
+        Path | None, Option(help="Keep finished trials in this folder, and resume from it.")
+    ] = None,
+) -> None:
+    """Derive the numbers that turn scores into probabilities, from whole tuning searches."""
+    from activevision.app.commands.fit import run
+    from activevision.bench.settings import Settings
+
+    raise typer.Exit(run(Settings(data, seed, rooms, None, "tuning"), detectors or [], work, out))
 
 
 def main() -> None:

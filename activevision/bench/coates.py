@@ -1,7 +1,7 @@
 """The experiment of Coates and Ng, section VI: one camera, two cameras, and two with zoom."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from activevision.app.output.plots import plot_lines
 from activevision.behaviours.findings import Event, Surveyed
 from activevision.bench import scoring
+from activevision.bench.answers import Answered, rates
 from activevision.bench.judging import error_m, lies_on
 from activevision.bench.rooms import hammer_room
 from activevision.bench.scoring import Scored
@@ -16,6 +17,7 @@ from activevision.bench.searching import search
 from activevision.bench.settings import Figures, Settings
 from activevision.recognition.fusion import suppress
 from activevision.recognition.sighting import Hypothesis
+from activevision.sim.rigs import with_rough_mounts
 from activevision.sim.scene import Thing
 
 STAGES = ("one_camera", "two_cameras", "foveated")
@@ -24,7 +26,8 @@ STAGES = ("one_camera", "two_cameras", "foveated")
 @dataclass(frozen=True)
 class _Room:
     stages: dict[str, Scored]
-    found: bool
+    answered: Answered
+    saccades: int
     errors_m: list[float]
 
 
@@ -34,12 +37,14 @@ def _scored(hypotheses: Iterable[Hypothesis], hammers: list[Thing]) -> Scored:
     return scoring.judge([hypothesis.log_odds for hypothesis in distinct], hits, len(hammers))
 
 
-def _room(settings: Settings, job: tuple[int, int]) -> _Room:
+def _room(settings: Settings, job: tuple[int, int, bool]) -> _Room:
     """All three stages come from one ordinary `--all` search."""
-    rig, hammers = hammer_room(settings.stock, *job)
+    seed, count, rough = job
+    rig, hammers, _ = hammer_room(settings.stock, seed, count)
+    rig = replace(rig, rig=with_rough_mounts(rig.rig, seed)) if rough else rig
     events: list[Event] = []
     result = search(rig, settings.recogniser, find_all=True, listeners=[events.append])
-    wide = [event.seen for event in events if isinstance(event, Surveyed) and event.done <= event.total]
+    wide = [event.seen for event in events if isinstance(event, Surveyed) and not event.closer]
     stages = (
         [
             Hypothesis((s,), s.detection.log_odds)
@@ -48,7 +53,7 @@ def _room(settings: Settings, job: tuple[int, int]) -> _Room:
             if s.shot is seen.shots[0]
         ],
         [hypothesis for seen in wide for hypothesis in seen.hypotheses],
-        [verdict.hypothesis for verdict in result.objects + result.rejected],
+        [verdict.hypothesis for verdict in result.ranking],
     )
     located = [verdict.hypothesis for verdict in result.objects if verdict.hypothesis.position_m is not None]
     errors_m = [
@@ -59,30 +64,48 @@ def _room(settings: Settings, job: tuple[int, int]) -> _Room:
     ]
     return _Room(
         {name: _scored(stage, hammers) for name, stage in zip(STAGES, stages, strict=True)},
-        bool(result.objects),
+        Answered(
+            result.status,
+            bool(hammers),
+            [any(lies_on(each.hypothesis, h) for h in hammers) for each in result.objects],
+        ),
+        result.saccades,
         errors_m,
     )
 
 
-def run(settings: Settings) -> Figures:
-    rooms = settings.across_cores(
-        _room, [(seed, (i + 1) % 4) for i, seed in enumerate(settings.room_seeds(100))], "Rooms"
-    )
+def _figures(settings: Settings, rough: bool) -> Figures:
+    jobs = [(seed, (i + 1) % 4, rough) for i, seed in enumerate(settings.room_seeds(100))]
+    rooms = settings.across_cores(_room, jobs, "Rooms")
     stages = {name: [room.stages[name] for room in rooms] for name in STAGES}
     figures: Figures = {"rooms": len(rooms), "hammers": sum(case.objects for case in stages["foveated"])}
     for name, cases in stages.items():
         figures |= scoring.precision_figures(f"ap_{name}", cases)
-    false_found = [room.found for room in rooms if not room.stages["foveated"].objects]
     errors_m = [error for room in rooms for error in room.errors_m]
     stated, true, counts = scoring.reliability(stages["foveated"])
     if settings.out:
         _plot(stages, settings.out)
     return figures | {
-        "false_found_rate": float(np.mean(false_found)) if false_found else None,
+        **scoring.gain_figures("zoom_gain", stages["foveated"], stages["two_cameras"]),
+        **rates([room.answered for room in rooms]),
+        "finds": sum(len(room.answered.true_finds) for room in rooms),
+        "false_finds": sum(not true for room in rooms for true in room.answered.true_finds),
         "error_m": float(np.median(errors_m)) if errors_m else None,
+        "worst_error_m": max(errors_m, default=None),
         "found_with_position": len(errors_m),
         "calibration_error": float(np.average(np.abs(stated - true), weights=counts)),
+        "mean_saccades": float(np.mean([room.saccades for room in rooms])),
     }
+
+
+def run(settings: Settings) -> Figures:
+    """The search is given the cameras' exact mounts."""
+    return _figures(settings, False)
+
+
+def run_rough(settings: Settings) -> Figures:
+    """The same rooms, with mounts that are known only roughly, as in the paper."""
+    return _figures(settings, True)
 
 
 def _plot(stages: dict[str, list[Scored]], out: Path) -> None:

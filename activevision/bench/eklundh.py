@@ -16,9 +16,10 @@ from activevision.app.training.exemplars import from_model
 from activevision.app.training.workers import open_workers
 from activevision.arrays import Array
 from activevision.behaviours.find_object import Request, find_objects
-from activevision.behaviours.findings import SearchResult, Verdict
+from activevision.behaviours.findings import Fixated, SearchResult
 from activevision.behaviours.sensing import open_system
 from activevision.bench import exemplars, fixation, middlebury
+from activevision.bench.answers import Answered, rates
 from activevision.bench.scoring import roc
 from activevision.bench.settings import Figures, Settings
 from activevision.geometry.binocular import LEFT
@@ -61,9 +62,7 @@ class Look:
 @dataclass(frozen=True)
 class Search:
     name: str
-    present: bool
-    found: bool
-    correct: bool
+    answered: Answered
     saccades: int
     error_m: float
     looks: list[Look]
@@ -119,9 +118,9 @@ def play(stock: Stock, folder: Path, table: Table) -> list[Search]:
     return clock.run(main, table.seed)
 
 
-def true_labels(verdict: Verdict, world: World, rig: SimulatedRig) -> Array:
-    assert rig.stereo and verdict.fixated
-    return world.truth(rig.stereo.true_view(verdict.fixated.steps[-1].frame.exposed_at_s, LEFT, True)).labels
+def true_labels(verdict: Fixated, world: World, rig: SimulatedRig) -> Array:
+    assert rig.stereo
+    return world.truth(rig.stereo.true_view(verdict.steps[-1].frame.exposed_at_s, LEFT, True)).labels
 
 
 def _judged(
@@ -132,20 +131,20 @@ def _judged(
     loose = np.array([thing.kind not in ("room", "bench") for thing in things] + [False])
     looks = [
         _look(verdict, true_labels(verdict, world, rig), sought, loose, recogniser, tuning)
-        for verdict in result.objects + result.rejected
+        for verdict in result.ranking
+        if isinstance(verdict, Fixated)
     ]
     found, error_m = bool(result.objects), math.nan
     if found and looks[0].true:
         error_m = math.dist(result.objects[0].hypothesis.likely_point_m(1), things[sought].centre_m)
-    correct = looks[0].true if found else sought < 0 and result.status == "absent"
-    return Search(result.target, sought >= 0, found, correct, result.saccades, error_m, looks)
+    answered = Answered(result.status, sought >= 0, [looks[0].true] if found else [])
+    return Search(result.target, answered, result.saccades, error_m, looks)
 
 
 def _look(
-    verdict: Verdict, labels: Array, sought: int, loose: Array, recogniser: ExemplarRecogniser, tuning: bool
+    verdict: Fixated, labels: Array, sought: int, loose: Array, recogniser: ExemplarRecogniser, tuning: bool
 ) -> Look:
-    assert verdict.fixated
-    shot, segment = verdict.close_ups[0], verdict.fixated.segment
+    shot, segment = verdict.close_ups[0], verdict.segment
     height, width = labels.shape
     middle = labels[height // 3 : -height // 3, width // 3 : -width // 3]
     is_sought = labels == sought
@@ -218,7 +217,7 @@ def run(settings: Settings) -> Figures:
 
 
 def figures(searches: Sequence[Search], settings: Settings) -> Figures:
-    present, absent = ([search for search in searches if search.present == there] for there in (True, False))
+    present = [search for search in searches if search.answered.present]
     looks = [look for search in searches for look in search.looks]
     scored = [look for look in looks if math.isfinite(look.scores[0])]
     scores, true = np.array([look.scores for look in scored]), np.array([look.true for look in scored])
@@ -246,12 +245,12 @@ def figures(searches: Sequence[Search], settings: Settings) -> Figures:
         )
     result: Figures = {
         "searches": len(searches),
-        "correct": float(np.mean([search.correct for search in searches])),
+        "correct": float(np.mean([search.answered.right for search in searches])),
         "centred": float(np.mean([any(look.on_target for look in search.looks) for search in present])),
         "segmented": float(np.mean([look.segmented for look in looks if look.on_target])),
         "segmented_any_object": float(np.mean([look.segmented for look in looks if look.on_object])),
         "mean_saccades": float(np.mean([search.saccades for search in present])),
-        "false_found_rate": float(np.mean([search.found for search in absent])),
+        **rates([search.answered for search in searches]),
         "error_m": float(np.nanmedian([search.error_m for search in present])),
         **{f"roc_area_{name}": area for name, area in areas.items()},
     }

@@ -3,6 +3,7 @@
 import numpy as np
 
 from activevision.app.rigs.scenario_file import ExpectTable
+from activevision.bench.answers import Answered, rates
 from activevision.bench.judging import failures
 from activevision.bench.quirks import own_home, rig_of
 from activevision.bench.rooms import hammer_room
@@ -11,17 +12,21 @@ from activevision.bench.settings import Figures, Settings
 from activevision.sim.emulators.servers import Emulation, serve
 
 
-def _trial(settings: Settings, job: tuple[int, int, str, bool]) -> tuple[bool, bool, int, float]:
-    """Whether it was right, whether it reported a wrong thing, and its saccades and seconds."""
+def _trial(settings: Settings, job: tuple[int, int, str, bool]) -> tuple[Answered, int, float]:
+    """Its answer, and its saccades and seconds."""
     seed, count, rig_name, emulated = job
-    rig, hammers = hammer_room(settings.stock, seed, count, rig_name)
+    rig, hammers, _ = hammer_room(settings.stock, seed, count, rig_name)
     if emulated:
         with serve(rig.rig, Emulation("vapix")) as served, own_home():
             result = search(rig_of(served), settings.recogniser)
     else:
         result = search(rig, settings.recogniser)
     right = not failures(result, ExpectTable(found=bool(hammers)), hammers)
-    return right, result.status == "found" and not right, result.saccades, result.elapsed_s
+    return (
+        Answered(result.status, bool(hammers), [right] * len(result.objects)),
+        result.saccades,
+        result.elapsed_s,
+    )
 
 
 def _figures(settings: Settings, rooms: int, rig_name: str, emulated: bool = False) -> Figures:
@@ -34,13 +39,14 @@ def _figures(settings: Settings, rooms: int, rig_name: str, emulated: bool = Fal
         if emulated
         else settings.across_cores(_trial, jobs, rig_name)
     )
-    right, wrong, saccades, elapsed_s = np.mean(trials, axis=0).tolist()
+    answers, saccades, elapsed_s = zip(*trials, strict=True)
     return {
         "rooms": len(jobs),
-        "correct": right,
-        "wrongly_found": round(wrong * len(jobs)),
-        "mean_saccades": saccades,
-        "mean_elapsed_s": elapsed_s,
+        "correct": float(np.mean([each.right for each in answers])),
+        "wrongly_found": sum(not all(each.true_finds) for each in answers),
+        **rates(answers),
+        "mean_saccades": float(np.mean(saccades)),
+        "mean_elapsed_s": float(np.mean(elapsed_s)),
     }
 
 

@@ -68,7 +68,7 @@ def run(settings: Settings) -> Figures:
     records: list[Record] = []
 
     async def main(system: System, region: Region) -> None:
-        notify = Announcer(system, [], Pictures(Path(scratch), BUDGET_BYTES), [records.append])
+        notify = Announcer(system, Pictures(Path(scratch), BUDGET_BYTES), [records.append])
         async with alongside(
             lambda: patrol(system, Request([settings.recogniser], region), EVERY_S, Events(), notify)
         ):

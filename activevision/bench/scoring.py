@@ -1,6 +1,6 @@
 """Precision, recall and reliability of scored detections."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,11 +53,26 @@ def average_precision(cases: Sequence[Scored]) -> float:
     return float(precision @ np.diff(recall, prepend=0))
 
 
+def _with_interval(name: str, count: int, measure: Callable[[Iterable[int]], float]) -> dict[str, float]:
+    """A measure of `count` cases, and its 95% bootstrap interval, resampling whole cases."""
+    draws = np.random.default_rng(0).integers(count, size=(1000, count))
+    low, high = np.percentile([measure(draw) for draw in draws], [2.5, 97.5])
+    return {name: measure(range(count)), f"{name}_low": float(low), f"{name}_high": float(high)}
+
+
 def precision_figures(name: str, cases: Sequence[Scored]) -> dict[str, float]:
-    """Average precision under `name`, and its 95% bootstrap interval, resampling whole cases."""
-    draws = np.random.default_rng(0).integers(len(cases), size=(1000, len(cases)))
-    low, high = np.percentile([average_precision([cases[i] for i in draw]) for draw in draws], [2.5, 97.5])
-    return {name: average_precision(cases), f"{name}_low": float(low), f"{name}_high": float(high)}
+    """Average precision."""
+    return _with_interval(name, len(cases), lambda draw: average_precision([cases[i] for i in draw]))
+
+
+def gain_figures(name: str, cases: Sequence[Scored], others: Sequence[Scored]) -> dict[str, float]:
+    """How much higher the average precision is than that of `others`, which are of the same rooms."""
+
+    def gain(draw: Iterable[int]) -> float:
+        ours, theirs = zip(*((cases[i], others[i]) for i in draw), strict=True)
+        return average_precision(ours) - average_precision(theirs)
+
+    return _with_interval(name, len(cases), gain)
 
 
 def reliability(cases: Sequence[Scored]) -> tuple[Array, Array, Array]:

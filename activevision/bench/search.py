@@ -15,9 +15,7 @@ from scipy.special import logit
 from activevision.app.rigs.choice import VirtualRig
 from activevision.app.rigs.runner import open_rig
 from activevision.behaviours.find_object import Request, find_objects
-from activevision.behaviours.recognition import recognise
 from activevision.behaviours.saccade import saccade
-from activevision.behaviours.zoom.first_pass import TILE_SLACK
 from activevision.bench.judging import lies_on
 from activevision.bench.scoring import Scored, average_precision, judge
 from activevision.bench.settings import Figures, Settings, loaded
@@ -25,7 +23,9 @@ from activevision.defaults import CONFIDENCE
 from activevision.geometry.frames import Pose
 from activevision.geometry.lens import magnified
 from activevision.geometry.region import Region
-from activevision.recognition.fusion import suppress
+from activevision.planning.answer import Status
+from activevision.planning.first_pass import TILE_SLACK
+from activevision.recognition.fusion import recognise, suppress
 from activevision.recognition.sighting import Hypothesis
 from activevision.runtime import clock
 from activevision.runtime.protocols import Recogniser
@@ -82,28 +82,31 @@ class Outcome:
     scored: Scored
     moves: int
     elapsed_s: float
+    status: Status
 
     @property
     def found(self) -> bool:
-        return max(self.scored.log_odds, default=-1) >= 0
+        return self.status == "found"
 
     @property
     def right(self) -> bool:
         return self.found and self.scored.true[int(np.argmax(self.scored.log_odds))]
 
 
-def _room(settings: Settings, seed: int, word: str, present: bool) -> tuple[World, list[Thing]]:
+def room(settings: Settings, seed: int, word: str, count: int) -> tuple[World, list[Thing]]:
     kind, *_ = kinds = (TARGETS | TUNING_TARGETS)[word]
     rng, stock = np.random.default_rng(seed), replace(settings.stock, without=frozenset(kinds))
     model = stock.hammer(rng) if kind == "hammer" else settings.stock.of_kind(rng, kind) or make(kind, rng)
-    scene = workshop(rng, stock, [Thing("target", kind, model)] * present)
+    scene = workshop(rng, stock, [Thing("target", kind, model)] * count)
     return World(scene), scene.of_kind(kind)
 
 
-def _outcome(hypotheses: Sequence[Hypothesis], things: list[Thing], moves: int, elapsed_s: float) -> Outcome:
+def _outcome(
+    hypotheses: Sequence[Hypothesis], things: list[Thing], moves: int, elapsed_s: float, status: Status
+) -> Outcome:
     distinct = suppress(hypotheses)
     hits = [[lies_on(each, thing) for thing in things] for each in distinct]
-    return Outcome(judge([each.log_odds for each in distinct], hits, len(things)), moves, elapsed_s)
+    return Outcome(judge([each.log_odds for each in distinct], hits, len(things)), moves, elapsed_s, status)
 
 
 def _timed(rig: VirtualRig, behaviour: Callable[[System], Awaitable[T]]) -> T:
@@ -116,8 +119,8 @@ def _timed(rig: VirtualRig, behaviour: Callable[[System], Awaitable[T]]) -> T:
 
 async def _planned(recogniser: Recogniser, things: list[Thing], system: System) -> Outcome:
     (result,) = await find_objects(system, Request([recogniser], REGION))
-    hypotheses = [verdict.hypothesis for verdict in result.objects + result.rejected]
-    return _outcome(hypotheses, things, result.saccades, result.elapsed_s)
+    hypotheses = [verdict.hypothesis for verdict in result.ranking]
+    return _outcome(hypotheses, things, result.saccades, result.elapsed_s, result.status)
 
 
 async def _swept(
@@ -136,7 +139,8 @@ async def _swept(
         thought_ends_s = trio.current_time() + seen[pose][1]
         if any(each.log_odds > logit(CONFIDENCE) for each in found):
             break
-    return _outcome(found, things, system.saccades, thought_ends_s)
+    sure = any(each.log_odds > logit(CONFIDENCE) for each in found)
+    return _outcome(found, things, system.saccades, thought_ends_s, "found" if sure else "absent")
 
 
 def _tiles(zoom: float) -> list[Pose]:
@@ -147,7 +151,7 @@ def _tiles(zoom: float) -> list[Pose]:
 
 def trial(settings: Settings, job: Job) -> dict[str, Outcome]:
     recogniser = loaded(job.word, settings.detector)
-    world, things = _room(settings, job.seed, job.word, job.present)
+    world, things = room(settings, job.seed, job.word, job.present)
 
     def outcome(behaviour: Callable[..., Awaitable[Outcome]], *more: object) -> Outcome:
         rig = VirtualRig("", job.seed, built_in_rig("ptz", world, Hardware(), job.seed))
@@ -169,6 +173,8 @@ def _figures(outcomes: Sequence[Outcome]) -> dict[str, float]:
         "ap": average_precision([each.scored for each in outcomes]),
         "recall": float(np.mean([each.right for each in present] or math.nan)),
         "false_found_rate": float(np.mean([each.found for each in absent] or math.nan)),
+        "wrong_absent_rate": float(np.mean([each.status == "absent" for each in present] or math.nan)),
+        "unsure_rate": float(np.mean([each.status == "unsure" for each in outcomes])),
         "moves": float(np.mean([each.moves for each in outcomes])),
         "time_s": float(np.mean([each.elapsed_s for each in outcomes])),
     }
@@ -189,13 +195,13 @@ def jobs(settings: Settings) -> list[Job]:
 def run(settings: Settings) -> Figures:
     """With a boosted detector, every room is about a hammer."""
     rooms = list(zip(plan := jobs(settings), settings.across_cores(trial, plan, "Rooms"), strict=True))
-    compared = [room for job, room in rooms if job.compared]
-    methods = {name: _figures([room[name] for room in compared]) for name in compared[0]}
+    compared = [outcomes for job, outcomes in rooms if job.compared]
+    methods = {name: _figures([outcomes[name] for outcomes in compared]) for name in compared[0]}
     ours, sweeps = methods.pop("planner"), [methods[name] for name in SWEEPS]
     best = max(sweeps, key=lambda sweep: sweep["recall"])
     rival = next((sweep for sweep in sweeps if sweep["recall"] >= ours["recall"]), best)
     by_word = {
-        word.replace(" ", "_"): _figures([room["planner"] for job, room in rooms if job.word == word])
+        word.replace(" ", "_"): _figures([outcomes["planner"] for job, outcomes in rooms if job.word == word])
         for word in dict.fromkeys(job.word for job in plan)
     }
     return {

@@ -20,7 +20,7 @@ from activevision.geometry.frames import Mount
 from activevision.geometry.view import View
 from activevision.recognition.detection import Target
 from activevision.recognition.exemplar.recogniser import ExemplarRecogniser
-from activevision.runtime.protocols import Glancing
+from activevision.recognition.protocols import Glancing
 from activevision.runtime.stereo import Depth, StereoFrame
 from activevision.sim import table_tops
 from activevision.sim.objects import materials

@@ -1,6 +1,7 @@
 """A range of pan and tilt, and the views that cover it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +66,9 @@ class Region:
                 for column in range(columns)[:: -1 if row % 2 else 1]
             ]
         return tiles
+
+
+Zones = Sequence[tuple[str, Region]]  # named, as the first camera sees them
 
 
 def _fitting_tilt_rad(cell: Array, middle_rad: float, lens: Lens, room_px: Array) -> float | None:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from activevision.arrays import Array
+from activevision.recognition.fitted import Cues
 
 MOST_SIZE_COST = 3.0
 
@@ -38,6 +39,10 @@ class Detection:
     size_px: float  # how long the longest side would look if it faced the camera: the same from every side
     axis_rad: float | None = None  # the pose: where the object points in the picture, clockwise from +x
     frame_px: Array | None = None  # the pose: (8, 2) corners of the object's box, in binary order
+    cues: Cues | None = None  # from which a built-in recogniser has its log-odds
+
+    def weighed(self, cues: Cues) -> "Detection":
+        return replace(self, log_odds=cues.log_odds, cues=cues)
 
     @classmethod
     def around(cls, pixel: Array, size_px: float, log_odds: float) -> "Detection":

@@ -1,10 +1,10 @@
 """Detections placed in the world."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 from scipy.special import expit
 
@@ -14,6 +14,9 @@ from activevision.geometry.view import View
 from activevision.recognition.detection import Detection, Target
 from activevision.vision.keypoints import Keypoints, find_keypoints
 from activevision.vision.pictures import shrunk
+
+SCALE_WEIGHT = 0.3  # in lengths, for each factor of e between two sizes
+BEARING_WEIGHT = 2.0  # a ray is known about twice as well as a position
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,13 @@ class Sighting:
         return angle_between(
             *self.shot.view.rays([self.detection.centre_px - half_px, self.detection.centre_px + half_px])
         )
+
+    @cached_property
+    def colours(self) -> Array:
+        """The mean colour of its box, less the brightness that another camera's exposure would change."""
+        x0, y0, x1, y1 = self.detection.box_px.clip(0).astype(int)
+        levels = np.log(np.add(cv2.mean(self.shot.bgr[y0 : y1 + 1, x0 : x1 + 1])[:3], 8))
+        return levels - levels.mean()
 
     @cached_property
     def axis(self) -> Array | None:
@@ -109,17 +119,31 @@ class Place:
     bearings: dict[str, tuple[Array, Array, float]]  # by camera: origin, ray and size
     position_m: Array | None
 
-    def separation(self, other: "Place", of_cameras: Callable[..., float] = max) -> float:
-        """How far apart the two are, in lengths of the smaller; infinite if no camera can compare them."""
+    def separation(self, other: "Place") -> float:
+        """How far apart the two are, in lengths of the smaller; infinite if nothing can compare them.
+
+        Two that are both placed in 3D are compared there, as one may lie behind the other. A range is less
+        sure than a bearing, so two that nearly share a camera's ray are one object all the same.
+        """
         gaps = [
             angle_between(ray, other.bearings[camera][1]) / min(size_rad, other.bearings[camera][2])
             for camera, (_, ray, size_rad) in self.bearings.items()
             if camera in other.bearings
         ]
+        if self.position_m is not None and other.position_m is not None:
+            small_m, large_m = sorted((self._size_m, other._size_m))
+            in_space = math.dist(self.position_m, other.position_m) / small_m
+            in_scale = SCALE_WEIGHT * math.log(large_m / small_m)
+            return min(max(in_space, in_scale), BEARING_WEIGHT * min(gaps, default=math.inf))
         for located, seen in ((self, other), (other, self)):
             if not gaps and located.position_m is not None:
                 gaps = [
                     angle_between(ray, located.position_m - at_m) / size
                     for at_m, ray, size in seen.bearings.values()
                 ]
-        return of_cameras(gaps, default=math.inf)
+        return max(gaps, default=math.inf)
+
+    @cached_property
+    def _size_m(self) -> float:
+        assert self.position_m is not None
+        return max(size * math.dist(self.position_m, at_m) for at_m, _, size in self.bearings.values())

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 import trio
 
+PRIORITY = 1  # of a search, unless it is given another
+
 
 @dataclass(eq=False)
 class Lease:

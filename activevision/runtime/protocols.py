@@ -1,14 +1,14 @@
-"""What behaviours may ask of cameras and recognisers. They cannot tell simulated ones from real."""
+"""What behaviours may ask of cameras. They cannot tell simulated ones from real."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
-from activevision.arrays import Array, Image
+from activevision.arrays import Image
 from activevision.geometry.binocular import StereoSpec
 from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Pose
-from activevision.recognition.detection import Detection, Target
+from activevision.recognition.protocols import Recogniser  # noqa: F401
 
 GLIDE_S = 0.5
 
@@ -60,35 +60,6 @@ class Head(Protocol):
 
     @property
     def binocular(self) -> Binocular | None: ...
-
-
-class Recogniser(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def target(self) -> Target: ...
-
-    @property
-    def cost_s(self) -> float:
-        """What a whole picture is charged under virtual time."""
-
-    def detect(self, bgr: Image, lengths_px: tuple[float, float] | None = None) -> list[Detection]:
-        """Candidates with calibrated log-odds, unlikely ones included. `lengths_px` is a hint."""
-
-
-@runtime_checkable
-class Glancing(Protocol):
-    """A recogniser with a quicker way to search a wide view, whose finds will be checked from close by."""
-
-    def glance(self, bgr: Image) -> list[Detection]: ...
-
-
-@runtime_checkable
-class SegmentJudge(Protocol):
-    """A recogniser that gains from being told which pixels are the object."""
-
-    def judge(self, bgr: Image, mask: Array, m_per_px: float) -> Detection: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,11 +10,11 @@ import numpy as np
 import trio
 
 from activevision.arrays import Array
-from activevision.errors import DeviceError
+from activevision.errors import ActiveVisionError, DeviceError
 from activevision.geometry.frames import Mount, Pose
-from activevision.geometry.region import Region
+from activevision.geometry.region import Region, Zones
 from activevision.runtime.channels import Latest
-from activevision.runtime.clock import Compute
+from activevision.runtime.clock import Compute, first_error
 from activevision.runtime.gaze import Gaze
 from activevision.runtime.messages import Frame, PoseReading
 from activevision.runtime.no_look import NoLook
@@ -93,6 +93,10 @@ class System:
         self.gaze = Gaze(self.stop_motors)
         self.saccades = 0
         self.last_found_m: dict[str, Array] = {}  # by target
+        self.zones: Zones = ()
+        # Where each camera pointed, and when, before the first errand that has not yet gone home.
+        self.homes: dict[Eye, tuple[Pose, float]] = {}
+        self.errands = 0
 
     @property
     def mounts(self) -> dict[str, Mount]:
@@ -111,6 +115,18 @@ class System:
             await together(stop, [eye for eye in self.eyes if not eye.taken or eye.steering])
 
 
+@asynccontextmanager
+async def open_tasks() -> AsyncIterator[trio.Nursery]:
+    """A nursery from which our own errors come bare, so that a plain `except` or `suppress` catches them."""
+    try:
+        async with trio.open_nursery() as nursery:
+            yield nursery
+    except BaseExceptionGroup as group:
+        if group.split(ActiveVisionError)[1] is None:
+            raise first_error(group) from None
+        raise
+
+
 async def together(work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
     """Await `work` for all items at once; results keep their order."""
     results: dict[int, R] = {}
@@ -118,7 +134,7 @@ async def together(work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> lis
     async def one(index: int, item: T) -> None:
         results[index] = await work(item)
 
-    async with trio.open_nursery() as nursery:
+    async with open_tasks() as nursery:
         for index, item in enumerate(items):
             nursery.start_soon(one, index, item)
     return [results[index] for index in sorted(results)]
@@ -127,7 +143,7 @@ async def together(work: Callable[[T], Awaitable[R]], items: Iterable[T]) -> lis
 @asynccontextmanager
 async def alongside(*tasks: Callable[[], Awaitable[object]]) -> AsyncIterator[None]:
     """Run tasks for the length of a block."""
-    async with trio.open_nursery() as nursery:
+    async with open_tasks() as nursery:
         for task in tasks:
             nursery.start_soon(task)
         yield

@@ -1,6 +1,7 @@
 """What two pictures from one camera say about how it moved between them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -9,10 +10,11 @@ import numpy as np
 from activevision.arrays import Array, Image
 from activevision.geometry.lens import Lens
 from activevision.geometry.view import View
+from activevision.vision.pictures import shrunk
 
 SEARCH_RAD = math.radians(4)
-TEMPLATE_PX = 96
-LEAST_MATCH = 0.6
+TEMPLATE_PX, PATCH_PX = 96, 32
+LEAST_MATCH, LEAST_LIKENESS = 0.6, 0.55
 
 
 def thumbnail(bgr: Image) -> Array:
@@ -26,11 +28,16 @@ def same_view(a: Array, b: Array) -> bool:
     return bool(np.percentile(np.abs(a - b * (a.mean() + 1) / (b.mean() + 1)), 80) < 2.5)
 
 
-def resample(bgr: Image, source: View, goal: View, border: int = cv2.BORDER_REPLICATE) -> Image:
-    """The picture as another lens at the same place would show it."""
+def resample(bgr: Image, source: View, goal: View, ground: Sequence[float] | None = None) -> Image:
+    """The picture as another lens at the same place would show it. Beyond it lies `ground`, or its edge."""
     pixels = source.lens.project(goal.rays(goal.lens.pixel_grid()) @ source.world_from_camera)
     return cv2.remap(
-        bgr, np.nan_to_num(pixels, nan=-9).astype(np.float32), None, cv2.INTER_LINEAR, borderMode=border
+        bgr,
+        np.nan_to_num(pixels, nan=-9).astype(np.float32),
+        None,
+        cv2.INTER_LINEAR,
+        borderMode=cv2.BORDER_REPLICATE if ground is None else cv2.BORDER_CONSTANT,
+        borderValue=ground or 0,
     )
 
 
@@ -58,3 +65,25 @@ def pointing_error(before: Image, before_view: View, after: Image, after_view: V
     return around.rays(around.lens.centre_px) - around.rays(
         around.lens.centre_px + np.array(corner) - margin_px
     )
+
+
+def shows_again(
+    before: Image, before_view: View, box_px: Array, after: Image, after_view: View, ray: Array
+) -> bool:
+    """Whether what a box of one picture held lies along `ray` in another, taken from about the same place."""
+    sides_px = np.maximum(box_px[2:] - box_px[:2], 0.3 * (box_px[2:] - box_px[:2]).max() + 1)
+    scale = min(PATCH_PX / sides_px.max(), 1)
+    focal_px = scale * before_view.lens.focal_px
+
+    def patch(bgr: Image, view: View, towards: Array, margin_px: float) -> Image:
+        width_px, height_px = np.ceil(1.15 * scale * sides_px + 2 * margin_px).astype(int).tolist()
+        lens = Lens(width_px, height_px, 2 * math.atan(width_px / 2 / focal_px))
+        small = shrunk(bgr, math.ceil(max(bgr.shape) * focal_px / view.lens.focal_px))
+        source = replace(view, lens=view.lens.resized(small.shape[1]))
+        return resample(small, source, View.looking_at(lens, view.position_m, view.position_m + towards))
+
+    template = patch(before, before_view, before_view.rays((box_px[:2] + box_px[2:]) / 2), 0)
+    if template.std((0, 1)).max() < 6:
+        return True  # there was nothing to lose
+    around = patch(after, after_view, ray, 0.35 * scale * sides_px.max())
+    return bool(cv2.matchTemplate(around, template, cv2.TM_CCOEFF_NORMED).max() > LEAST_LIKENESS)

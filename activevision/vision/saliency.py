@@ -64,3 +64,16 @@ def peaks(saliency_map: Array, width_px: int, most: int) -> list[tuple[Array, fl
     heights, scale = saliency_map[rows, columns], width_px / saliency_map.shape[1]
     best = np.argsort(-heights, kind="stable")[:most]
     return [((np.array([columns[i], rows[i]]) + 0.5) * scale - 0.5, float(heights[i])) for i in best]
+
+
+def contrasts_at(bgr: Image, shares: Array) -> Array:
+    """(n, 2): the most that a spot near each place differs from its surroundings, in all and in hue alone.
+
+    The places (n, 2) are shares of the picture's width and height.
+    """
+    lab = cv2.cvtColor(shrunk(bgr, 320), cv2.COLOR_BGR2Lab)
+    differences = cv2.GaussianBlur(lab, (0, 0), 1.2).astype(np.float32) - cv2.medianBlur(lab, 21)
+    squares = cv2.transform(differences**2, np.array([[1, 6.25, 6.25], [0, 6.25, 6.25]]))
+    size = np.array(lab.shape[1::-1])
+    x, y = (np.nan_to_num(shares) * size).astype(int).clip(0, size - 1).T
+    return np.sqrt(cv2.dilate(squares, np.ones((9, 9)))[y, x])

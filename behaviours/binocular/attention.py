@@ -1,10 +1,12 @@
 """Where a target may be, from its 3D size and hue (section 4)."""
 
+from contextlib import suppress
 from functools import partial
 
 import cv2
 
 from activevision.behaviours.findings import Attended
+from activevision.errors import DeviceError
 from activevision.recognition.detection import Target
 from activevision.runtime.channels import Latest
 from activevision.runtime.clock import Compute
@@ -36,5 +38,6 @@ async def attend(eyes: StereoEyes, target: Target, compute: Compute, results: La
     """At the rate of the depth maps."""
     taken = eyes.depth.sequence
     while True:
-        depth, taken = await eyes.depth.after(taken), eyes.depth.sequence
-        results.publish(await compute(partial(attended, depth, target), COST_S))
+        with suppress(DeviceError):  # whoever waits for a result will notice the silence
+            depth, taken = await eyes.depth.after(taken), eyes.depth.sequence
+            results.publish(await compute(partial(attended, depth, target), COST_S))

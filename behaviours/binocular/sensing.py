@@ -11,25 +11,38 @@ import trio
 
 from activevision.behaviours.binocular.stereopsis import find_depth, keep_aligned, learn_transfer
 from activevision.behaviours.binocular.vergence import verge
+from activevision.errors import DeviceError
 from activevision.geometry.lens import Lens
 from activevision.runtime.channels import Latest
 from activevision.runtime.clock import Compute
 from activevision.runtime.no_look import NoLook
 from activevision.runtime.protocols import PicturePair
 from activevision.runtime.stereo import StereoEyes, StereoFrame
-from activevision.runtime.system import Eye
+from activevision.runtime.system import Eye, open_tasks
 
 EYES_RAD = math.radians(6)  # how far an eye may look from where the neck does
+STREAM, RETRY_S = "stereo", 0.5
 VERGENCE_HZ = 100  # a vergence move lasts a few hundredths of a second
 Readings = deque[tuple[float, float]]
 
 
 async def run_stereo(eyes: StereoEyes, neck: Eye, no_look: NoLook, compute: Compute) -> None:
+    """After an outage of any part, every task starts again. What has been calibrated is kept."""
+    while True:
+        try:
+            await _run_until_outage(eyes, neck, no_look, compute)
+        except DeviceError as error:
+            neck.outages[STREAM] = error
+            await trio.sleep(RETRY_S)
+
+
+async def _run_until_outage(eyes: StereoEyes, neck: Eye, no_look: NoLook, compute: Compute) -> None:
     readings: Readings = deque(
         [(trio.current_time(), await eyes.device.read_vergence())], maxlen=4 * VERGENCE_HZ
     )
     await neck.poses.current()
-    async with trio.open_nursery() as nursery:
+    neck.outages.pop(STREAM, None)
+    async with open_tasks() as nursery:
         if eyes.spec.verges:
             nursery.start_soon(_read_vergence, eyes, readings)
         for source, channel, lens in (

@@ -11,6 +11,7 @@ from activevision.app.rigs.choice import VirtualRig
 from activevision.app.rigs.runner import on_rig
 from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.gaze_goals import Angles, Pixel, Point, look_at
+from activevision.behaviours.patrol import patrol
 from activevision.behaviours.track import track
 from activevision.behaviours.watch import watch
 from activevision.errors import InputError
@@ -125,6 +126,32 @@ def test_patrol_reports_each_change_once_and_nothing_during_an_outage(command, t
     ).is_file()
 
 
+@pytest.mark.parametrize("rig", ["ptz", "stereo-head"])
+@pytest.mark.parametrize("dark_at_s", [10, 20.4])
+def test_nothing_is_gone_in_the_dark(table, hammer_detector, rig, dark_at_s):
+    async def behaviour(system, region, notify):
+        with trio.move_on_after(46):
+            await patrol(system, Request([hammer_detector], region), 20, Events(), notify)
+
+    lights = [{"at_s": dark_at_s, "action": "dim", "level": 0}, {"at_s": 32, "action": "dim", "level": 1}]
+    _, notices = run(table(rig=rig, clutter=2, head={"frame_hz": 3}, event=lights), behaviour)
+    assert [notice.kind for notice in notices] == ["appeared", "incomplete"]
+
+
+def test_track_outlasts_an_outage(table, hammer_detector):
+    async def behaviour(system, region, notify):
+        with trio.move_on_after(18):
+            await track(system, Request([hammer_detector], region), Events(), notify)
+
+    script = [
+        SHUTTLE | {"at_s": 4, "position_m": [2.8, -0.5], "seconds": 5},
+        {"at_s": 7, "action": "outage", "seconds": 2},
+    ]
+    _, notices = run(table(rig="ptz", head={"frame_hz": 5}, event=script), behaviour)
+    kinds = [notice.kind for notice in notices if notice.kind != "position"]
+    assert kinds[:3] == ["found", "lost", "found"] and notices[-1].kind == "position"
+
+
 @pytest.mark.parametrize("rig", ["ptz-pair", "stereo-head"])
 def test_no_pixel_of_a_no_look_zone_reaches_anything(table, hammer_detector, rig):
     simulation = table(rig=rig, no_look=[{"pan_deg": [-3, 9], "tilt_deg": [-36, -25]}])
@@ -140,9 +167,7 @@ def test_no_pixel_of_a_no_look_zone_reaches_anything(table, hammer_detector, rig
                 await trio.sleep(0.2)
 
         async with alongside(inspect):
-            return await find_objects(
-                system, Request([hammer_detector], region, most_saccades=2 if system.stereo else None)
-            )
+            return await find_objects(system, Request([hammer_detector], region))
 
     (result,), _ = run(simulation, behaviour)
     assert result.status == "absent"

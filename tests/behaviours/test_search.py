@@ -9,8 +9,7 @@ from activevision.app.output.results import as_json
 from activevision.app.rigs.choice import VirtualRig
 from activevision.app.rigs.runner import listened_to, on_rig
 from activevision.behaviours.find_object import Request, find_objects
-from activevision.behaviours.findings import Surveyed, Verdict
-from activevision.behaviours.inhibition import HALF_LIFE_S, Inhibition
+from activevision.behaviours.findings import Surveyed
 from activevision.behaviours.saccade import saccade
 from activevision.behaviours.sensing import open_system
 from activevision.bench.judging import lies_on
@@ -18,7 +17,9 @@ from activevision.bench.searching import search
 from activevision.errors import DeviceError
 from activevision.geometry.frames import Pose
 from activevision.geometry.region import Region
+from activevision.memory.things import Verdict
 from activevision.recognition.detection import Target
+from activevision.recognition.fusion import suppress
 from activevision.runtime import clock
 from activevision.runtime.protocols import CameraSet
 from activevision.runtime.system import YIELD_S
@@ -63,11 +64,11 @@ def test_the_close_up_is_framed_despite_degrees_of_pointing_error(table, hammer_
 
 def test_a_rejected_place_is_not_examined_twice(table, hammer_detector):
     events = []
-    simulation = table(region=WHOLE_ROOM, event=[{"action": "remove", "object": "hammer", "at_s": 3.4}])
-    result = run(simulation, hammer_detector, find_all=True, listeners=[events.append])
-    hammer = simulation.world.thing("hammer")
-    visits = [e for e in events if isinstance(e, Verdict) and lies_on(e.candidate.hypothesis, hammer)]
-    assert result.status == "absent" and len(visits) == 1
+    result = run(
+        table(region=WHOLE_ROOM, clutter=40), hammer_detector, find_all=True, listeners=[events.append]
+    )
+    examined = [event.candidate.hypothesis for event in events if isinstance(event, Verdict)]
+    assert result.rejected and len(suppress(examined)) == len(examined)
 
 
 class Blind:
@@ -115,7 +116,7 @@ def test_a_region_out_of_reach_is_never_called_empty(table):
     (result,), _ = views_of(
         table(rig="ptz", region={"pan_deg": [0, 10], "tilt_deg": [25, 60]}, clutter=0), Blind()
     )
-    assert result.status == "incomplete" and "reach" in result.unfinished
+    assert result.status == "incomplete" and "reach" in result.reason
 
 
 def test_the_place_of_the_last_find_is_looked_at_first(table, hammer_detector):
@@ -146,22 +147,6 @@ def test_a_cameras_name_may_hold_braces(table, hammer_detector):
     assert as_json(run(simulation, hammer_detector), {})["objects"][0]["camera"] == "bay {north}"
 
 
-def test_inhibition_wears_off(table, hammer_detector):
-    hypothesis = run(table(), hammer_detector).objects[0].hypothesis
-
-    async def main(_):
-        inhibition = Inhibition()
-        inhibition.add(hypothesis)
-        covered = []
-        for wait_s in (1, 4 * HALF_LIFE_S):
-            with trio.move_on_after(wait_s):
-                await inhibition.run()
-            covered.append(inhibition.covers(hypothesis))
-        return covered
-
-    assert clock.run(main, 0) == [True, False]
-
-
 @pytest.mark.parametrize("declared", [True, False])
 def test_a_saccade_returns_the_new_view_however_late_the_video(table, declared):
     (gimbal,) = table(rig="ptz", clutter=30, head={"video_delay_s": 1.5}).rig.gimbals
@@ -187,7 +172,7 @@ def test_a_lost_camera_is_waited_for_or_done_without(table, hammer_detector, rig
         table(rig=rig, event=[{"action": "outage", "at_s": 0.3, "camera": camera, "seconds": seconds}]),
         hammer_detector,
     )
-    assert result.status == status and (result.objects or "no answer" in result.unfinished)
+    assert result.status == status and (result.objects or "no answer" in result.reason)
 
 
 def test_a_camera_that_ignores_moves_makes_the_search_incomplete(table, hammer_detector):

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from activevision.geometry.lens import Lens
@@ -58,6 +60,20 @@ def test_objects_on_one_epipolar_line_are_paired_rightly():
         TARGET,
     )
     assert_allclose([hypothesis.position_m for hypothesis in fused], points_m, atol=1e-6)
+
+
+@given(st.floats(0.15, 0.5), st.permutations([3.0, 2.0, 1.0, 0.0]), st.floats(0.2, 0.4))
+def test_twins_are_never_crossed_whichever_scores_best(gap_m, odds, size_m):
+    points_m = [POINT_M, POINT_M - np.array([0, gap_m, 0])]
+    places = [(shot, point_m) for shot in SHOTS[:2] for point_m in points_m]
+    sightings = [sight(*place, each, size_m) for place, each in zip(places, odds, strict=True)]
+    fused = sorted(fuse(SHOTS[:2], sightings, TARGET, False), key=lambda each: -each.position_m[1])
+    assert_allclose([hypothesis.position_m for hypothesis in fused], points_m, atol=1e-6)
+
+
+def test_an_object_15_cm_behind_another_is_a_second_one():
+    sightings = [sight(shot, POINT_M + np.array([x_m, 0, 0])) for shot in SHOTS[:2] for x_m in (0, 0.15)]
+    assert len(fuse(SHOTS[:2], sightings, TARGET, False)) == 2
 
 
 def test_neighbouring_detections_of_one_object_are_suppressed():

@@ -1,34 +1,50 @@
 """`activevision run find-object`, and `replay`, which ends in the same way."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
 from activevision.app.commands.options import RunOptions
 from activevision.app.commands.session import Context, Session
 from activevision.app.output.report.writer import Report
-from activevision.app.output.results import as_json, in_words
+from activevision.app.output.results import (
+    as_json,
+    describe,
+    effort_line,
+    exit_status,
+    found_line,
+    other_lines,
+)
 from activevision.app.output.terminal import progress_console, search_progress
 from activevision.app.recognisers import load_recogniser
 from activevision.app.targets import file_stem
-from activevision.behaviours.find_object import find_objects
-from activevision.behaviours.findings import SearchResult
-from activevision.behaviours.notices import announce
+from activevision.behaviours.findings import Event, SearchResult
+from activevision.behaviours.notices import find_and_tell
 from activevision.errors import InputError
+from activevision.memory.things import Verdict
 from activevision.runtime.protocols import Recogniser
+from activevision.runtime.system import System
 
-EXIT_STATUS = {"found": 0, "absent": 1, "incomplete": 3}
 
-
-def _tell(result: SearchResult, report: Report | None, json_output: bool) -> int:
+def _tell(
+    result: SearchResult, report: Report | None, json_output: bool, told: Collection[Verdict] = ()
+) -> None:
+    """Finds that were `told` when they were confirmed are not put in words again."""
     images = report.write(result) if report else {}
-    print(json.dumps(as_json(result, images)) if json_output else "\n".join(in_words(result)), flush=True)
-    if json_output and result.unfinished:
-        progress_console.print(f"Incomplete: {result.unfinished}.")
+    described = as_json(result, images)
+    if json_output:
+        print(json.dumps(described), flush=True)
+        if result.reason:
+            progress_console.print(other_lines(result, images)[0])
+    else:
+        finds = zip(result.objects, described["objects"], strict=True)
+        lines = [found_line(result.target, each) for verdict, each in finds if verdict not in told]
+        print(*lines, *other_lines(result, images), effort_line(result), sep="\n", flush=True)
     if report:
         progress_console.print(f"Report: {report.path}")
-    return EXIT_STATUS[result.status]
+    elif result.doubtful and not result.objects:
+        progress_console.print("Add --out DIR to get the pictures of these places.")
 
 
 def run(options: RunOptions, targets: Sequence[str], find_all: bool) -> int:
@@ -46,19 +62,34 @@ def run(options: RunOptions, targets: Sequence[str], find_all: bool) -> int:
         for index, each in enumerate(session.recognisers)
     ]
 
-    async def behaviour(context: Context) -> list[SearchResult]:
-        results = await find_objects(context.system, context.request, context.events)
-        await announce(results, context.notify)
-        return results
+    results: list[SearchResult] = []
+    told: list[Verdict] = []
+    systems: list[System] = []
+
+    def tell_find(event: Event) -> None:
+        if isinstance(event, Verdict) and event.accepted and event.target:
+            line = found_line(
+                event.target.name, describe(event.hypothesis, systems[0].mounts, systems[0].zones)
+            )
+            if options.json_output:  # standard output holds only the results
+                progress_console.print(line)
+            else:
+                print(line, flush=True)
+            told.append(event)
+
+    async def behaviour(context: Context) -> None:
+        systems.append(context.system)
+        await find_and_tell(context.system, context.request, context.events, context.notify, results.extend)
 
     session.introduce("Looking for")
-    with search_progress() as show:
-        results = session.run(
-            behaviour, find_all=find_all, listeners=[show, *(report.note for report in reports if report)]
-        )
-    return max(
-        _tell(result, report, options.json_output) for result, report in zip(results, reports, strict=True)
-    )
+    try:
+        with search_progress() as show:
+            listeners = [show, tell_find, *(report.note for report in reports if report)]
+            session.run(behaviour, find_all=find_all, listeners=listeners)
+    finally:  # what was found before Ctrl-C is not lost
+        for result, report in zip(results, reports, strict=False):
+            _tell(result, report, options.json_output, told)
+    return exit_status(results)
 
 
 def replay(path: Path, detector: str | None, json_output: bool, out: Path | None) -> int:
@@ -73,19 +104,20 @@ def replay(path: Path, detector: str | None, json_output: bool, out: Path | None
         raise InputError(f"there is no recording {path}; check the path")
     replayed = Replay(path, recogniser_for)
     reports: dict[str, Report] = {}
-    statuses: list[int] = []
+    results: list[SearchResult] = []
     for event in replayed.events():
         if isinstance(event, SearchResult):
-            statuses.append(_tell(event, reports.pop(event.target, None), json_output))
+            results.append(event)
+            _tell(event, reports.pop(event.target, None), json_output)
         elif out and event.target:
             if event.target.name not in reports:
-                number = len(statuses) + len(reports)
+                number = len(results) + len(reports)
                 reports[event.target.name] = Report(
                     out / f"search-{number + 1}" if number else out,
                     event.target,
                     f"a recording of {replayed.header['rig']}",
                 )
             reports[event.target.name].note(event)
-    if not statuses:
+    if not results:
         progress_console.print("The recording holds no search.")
-    return max(statuses, default=0)
+    return exit_status(results)

@@ -14,9 +14,8 @@ from activevision.app.commands.session import Context, Session
 from activevision.behaviours import patrol as patrolling
 from activevision.behaviours import track as tracking
 from activevision.behaviours import watch as watching
-from activevision.behaviours.find_object import find_objects
 from activevision.behaviours.gaze_goals import Angles, look_at
-from activevision.behaviours.notices import announce
+from activevision.behaviours.notices import find_and_tell
 from activevision.errors import DeviceError, InputError
 from activevision.runtime.system import alongside
 
@@ -58,7 +57,7 @@ def watch(options: RunOptions, targets: Sequence[str]) -> int:
                     system, Angles(*np.degrees([np.mean(region.pan_rad), np.mean(region.tilt_rad)])), 179
                 )
         if targets:
-            await announce(await find_objects(system, context.request, context.events), context.notify)
+            await find_and_tell(system, context.request, context.events, context.notify)
         await trio.sleep_forever()
 
     (session := Session(options, targets, "restless")).introduce(

@@ -39,13 +39,11 @@ class RunOptions:
         float | None, Option("--timeout", min=0.001, help="Stop after this many seconds of camera time.")
     ] = None
     confidence: Annotated[
-        float, Option(min=0.5, max=0.999, help="Stop searching when this sure, either way.")
+        float, Option(min=0.5, max=0.999, help="How sure an answer must be to be found or absent.")
     ] = CONFIDENCE
     most_saccades: Annotated[
         int | None,
-        Option(
-            "--max-saccades", min=1, help="For each search. Default: five on a stereo head, else no limit."
-        ),
+        Option("--max-saccades", min=1, help="For each search. Default: no limit."),
     ] = None
     real_time: Annotated[bool, Option("--real-time", help="Run a simulated rig on the wall clock.")] = False
     json_output: Json = False

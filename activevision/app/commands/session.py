@@ -15,12 +15,12 @@ from activevision.app.rigs.choice import VirtualRig, find_rig
 from activevision.app.rigs.patience import Patience
 from activevision.app.rigs.runner import Listener, listened_to, on_rig
 from activevision.app.targets import canonical
-from activevision.behaviours.find_object import Request, find_objects
+from activevision.behaviours.find_object import Request
 from activevision.behaviours.findings import Event
-from activevision.behaviours.ledger import PRIORITY
-from activevision.behaviours.notices import Notify
+from activevision.behaviours.notices import Notify, find_and_tell
 from activevision.geometry.region import Region
 from activevision.runtime.channels import Events
+from activevision.runtime.gaze import PRIORITY
 from activevision.runtime.protocols import Recogniser
 from activevision.runtime.system import System, alongside
 
@@ -83,6 +83,7 @@ class Session:
                 header = {
                     "rig": self.rig.description,
                     "find_all": find_all,
+                    "confidence": options.confidence,
                     "recognisers": {r.target.name: r.name for r in self.recognisers},
                     **lessons_of(self.rig),
                 }
@@ -97,6 +98,7 @@ class Session:
                     self.recognisers, region, find_all, timeout_s, options.most_saccades, options.confidence
                 )
                 hearers, tasks = list(listeners), []
+                notify = Announcer(system, pictures, receivers)
                 if recorder:
                     recorder.start(system)
                     hearers.append(recorder.note)
@@ -113,7 +115,7 @@ class Session:
                             find_all=False,
                             priority=ASKED_PRIORITY,
                         )
-                        return find_objects(system, asked, events)
+                        return find_and_tell(system, asked, events, notify)
 
                     state = LiveState(system, self.rig.description)
                     hearers.append(state.note)
@@ -125,7 +127,7 @@ class Session:
                             system,
                             request,
                             events,
-                            Announcer(system, self.rig.zoned.zone, pictures, receivers),
+                            notify,
                         )
                     )
                 return outcome

@@ -13,12 +13,14 @@ import cv2
 from activevision.app.output.own_files import refuse_existing, refuse_foreign
 from activevision.app.output.plots import KIND as PLOT
 from activevision.app.output.terminal import progress_console, step_progress
-from activevision.app.targets import canonical, changing_targets, file_stem, trained_path
+from activevision.app.recognisers import INSTALL
+from activevision.app.targets import SHIPPED, canonical, changing_targets, file_stem, trained_path
 from activevision.app.training.learning_curve import learning_curve
-from activevision.app.training.sources import Sources
+from activevision.app.training.sources import Sources, indoor_photos
 from activevision.app.training.workers import open_workers
 from activevision.arrays import Image
 from activevision.errors import InputError
+from activevision.recognition.boosted.model import BoostedModel
 from activevision.recognition.training.green_screen import cut_out
 from activevision.recognition.training.trainer import Trainer
 from activevision.sim.mesh_files import MESH_SUFFIXES, Up
@@ -29,6 +31,7 @@ from activevision.vision.pictures import PICTURE_SUFFIXES, files_in, read_pictur
 BUILT_IN = "builtin:"
 VIDEO_SUFFIXES = (".mp4", ".mov", ".avi", ".mkv", ".webm", ".m4v")
 FRAMES_A_VIDEO = 120
+CLOSE_UP_BYTES = 1_000  # more for each example, if the verifier's crops are kept
 BYTES_AN_EXAMPLE = {False: 6_500, True: 12_000}  # without and with the network's crops
 
 
@@ -55,6 +58,7 @@ def gather_sources(
         rooms += [
             path for path in sorted(data.glob("photos/backgrounds/images/*")) if "hacksburg" not in path.name
         ]
+        rooms += indoor_photos(data, "training") if (data / "photos" / "indoors").is_dir() else []
     # The class must not turn up among its own negatives, whatever the user calls it: "red mugs" bars "mug".
     stock = Stock(
         data,
@@ -114,6 +118,8 @@ def run(
     examples: int,
     seed: int,
     network: bool,
+    tune_verifier: bool,
+    cascade: Path | None,
     cluster: str | None,
     work: Path | None,
     out: Path | None,
@@ -122,14 +128,22 @@ def run(
 ) -> int:
     if network and not importlib.util.find_spec("torch"):
         raise InputError('--network needs PyTorch; in the project\'s folder, run pip install ".[network]"')
+    if tune_verifier and not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+        raise InputError(f"--tune-verifier needs an extra; {INSTALL}")
+    if cascade and plot:
+        raise InputError("--plot is of the cascade's training; leave it out with --cascade")
+    kept = BoostedModel.load(cascade) if cascade else None
     destination = out or trained_path(name)
     refuse_existing(destination, replace)
     if plot:
         refuse_foreign(plot, PLOT, "--plot")
     folder = (
         work or home() / "training"
-    ).resolve() / f"{file_stem(name)}-{fingerprint(supply, examples, seed, network)}"
-    resuming, needed = folder.exists(), examples * BYTES_AN_EXAMPLE[network]
+    ).resolve() / f"{file_stem(name)}-{fingerprint(supply, examples, seed, network, tune_verifier, cascade)}"
+    resuming, needed = (
+        folder.exists(),
+        examples * (BYTES_AN_EXAMPLE[network] + CLOSE_UP_BYTES * tune_verifier),
+    )
     folder.parent.mkdir(parents=True, exist_ok=True)
     if not resuming and shutil.disk_usage(folder.parent).free < needed:
         raise InputError(
@@ -144,7 +158,8 @@ def run(
     )
     with open_workers(cluster, folder) as executor, step_progress() as progress:
         trainer = Trainer(supply, examples, seed, folder, executor, progress, network)
-        model = trainer.train()
+        start = None if tune_verifier else BoostedModel.load(SHIPPED / "hammer.npz").verifier
+        model = trainer.with_verifier(kept or trainer.train(), start)
         with changing_targets():
             refuse_existing(destination, replace)  # one may have come meanwhile; the work stays, to resume
             model.save(destination)

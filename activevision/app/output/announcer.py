@@ -10,17 +10,15 @@ import trio
 
 from activevision.app.output.outlets import Record
 from activevision.app.output.results import describe
-from activevision.app.rigs.zones import ZoneTable
 from activevision.arrays import Image
 from activevision.behaviours.notices import Notice
-from activevision.defaults import UNKNOWN_SIZE_M
 from activevision.recognition.sighting import Hypothesis
 from activevision.runtime.system import System
 from activevision.storage import replacing
 from activevision.vision.pictures import jpeg
 
 log = logging.getLogger(__name__)
-PICTURED = ("found", "motion", "appeared", "moved")
+PICTURED = ("found", "unsure", "motion", "appeared", "moved")
 
 
 class Pictures:
@@ -55,18 +53,14 @@ class Announcer:
     def __init__(
         self,
         system: System,
-        zones: Sequence[ZoneTable],
         pictures: Pictures | None,
         receivers: Sequence[Callable[[Record], None]],
     ) -> None:
-        self._system, self._zones, self._pictures, self._receivers = system, zones, pictures, receivers
+        self._system, self._pictures, self._receivers = system, pictures, receivers
         self._started_s = trio.current_time()
 
     def _placed(self, hypothesis: Hypothesis, image: Path | None = None) -> Record:
-        mount = self._system.eyes[0].spec.mount
-        angles = mount.aim(hypothesis.likely_point_m(UNKNOWN_SIZE_M) - mount.position_m)
-        zone = next((zone.name for zone in self._zones if zone.region().contains(*angles)), None)
-        return describe(hypothesis, self._system.mounts, image) | {"zone": zone}
+        return describe(hypothesis, self._system.mounts, self._system.zones, image)
 
     async def __call__(self, notice: Notice) -> None:
         record: Record = {

@@ -7,6 +7,7 @@ from activevision.arrays import Array, Image
 
 GREEN, RED, YELLOW, WHITE = (90, 220, 70), (70, 70, 240), (40, 210, 250), (255, 255, 255)
 Colour = tuple[int, int, int]
+STANDINGS = {"accepted": GREEN, "doubtful": YELLOW, "rejected": RED}
 
 
 def draw_label(bgr: Image, text: str, at_px: Array, colour: Colour, scale: float = 0.5) -> None:

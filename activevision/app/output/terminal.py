@@ -7,7 +7,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from activevision.app.output.results import percent
-from activevision.behaviours.findings import Event, Surveyed, Verdict
+from activevision.behaviours.findings import Event, Surveyed
+from activevision.memory.things import Verdict
 
 progress_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -39,13 +40,15 @@ def search_progress() -> Iterator[Callable[[Event], None]]:
             if isinstance(event, Surveyed):
                 progress.update(task, completed=min(event.done, event.total), total=event.total)
                 view = (
-                    f"wide view {event.done} of {event.total}" if event.done <= event.total else "closer view"
+                    "closer view"
+                    if event.closer
+                    else f"wide view {event.done} of {max(event.done, event.total)}"
                 )
                 best = max((hypothesis.probability for hypothesis in event.seen.hypotheses), default=0)
                 progress_console.print(f"  {view}: best {event.target.name} {percent(best)}")
-            elif isinstance(event, Verdict):
+            elif isinstance(event, Verdict) and event.target:
                 progress_console.print(
-                    f"  zoomed in: {event.reason} ({percent(event.hypothesis.probability)})"
+                    f"  {event.target.name}? {event.reason} ({percent(event.hypothesis.probability)})"
                 )
 
         yield show

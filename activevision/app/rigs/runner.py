@@ -53,6 +53,7 @@ async def open_rig(
         open_system(head, compute, no_look) as system,
         alongside(*plays),
     ):
+        system.zones = [(zone.name, zone.region()) for zone in rig.zoned.zone]
         with _remembering_places(rig, system):
             yield system, region
 

@@ -7,14 +7,15 @@ from collections import deque
 import numpy as np
 import trio
 
-from activevision.app.output.drawing import GREEN, RED, WHITE, YELLOW, Colour, draw_box
+from activevision.app.output.drawing import GREEN, STANDINGS, WHITE, YELLOW, Colour, draw_box
 from activevision.app.output.outlets import Record
 from activevision.app.output.report.panorama import panorama
 from activevision.app.output.results import in_words, percent, whereabouts
 from activevision.arrays import Array, Image
-from activevision.behaviours.findings import Event, Surveyed, Verdict
+from activevision.behaviours.findings import Event, Surveyed
 from activevision.geometry.frames import angle_between
 from activevision.geometry.view import View
+from activevision.memory.things import Verdict
 from activevision.recognition.sighting import Hypothesis
 from activevision.runtime.messages import Frame
 from activevision.runtime.system import System
@@ -59,11 +60,11 @@ class LiveState:
             for hypothesis in (each for each in event.seen.hypotheses if each.log_odds > SHOWN_LOG_ODDS):
                 self._mark(hypothesis, event.target.size_m, YELLOW, percent(hypothesis.probability))
         elif isinstance(event, Verdict) and event.target:
-            colour = GREEN if event.accepted else RED
+            colour = STANDINGS[event.standing]
             self._mark(event.hypothesis, event.target.size_m, colour, percent(event.hypothesis.probability))
             self._path.append((event.hypothesis.sightings[0].ray, colour))
         elif not isinstance(event, Verdict):
-            self._findings.extendleft(in_words(event)[:-1])
+            self._findings.extendleft(reversed(in_words(event)))
             self._ended = True
         self._looks += 1
 
@@ -75,7 +76,7 @@ class LiveState:
             self._marks = deque(
                 [(self._system.mounts[record["camera"]].position_m + 3 * ray, 0.4, GREEN, "")], 40
             )
-        elif record["event"] not in ("found", "absent"):  # the search's own result says those
+        elif record["event"] not in ("found", "absent", "unsure"):  # the search's own result says those
             where = f" at {whereabouts(record)}" if "camera" in record else ""
             self._findings.appendleft(
                 f"{record['time'][11:19]} UTC: {record['target'] or ''} {record['event']}{where}"

@@ -8,12 +8,12 @@ import trio
 
 from activevision.arrays import Image
 from activevision.behaviours.binocular.fixation import SEGMENTATION_COST_S, fixate, segmented
-from activevision.behaviours.ledger import PRIORITY
 from activevision.errors import InputError
 from activevision.recognition.exemplar.model import Exemplar, ObjectView
 from activevision.recognition.exemplar.outline import Outline
 from activevision.recognition.exemplar.photos import photo_view, slanted
 from activevision.recognition.exemplar.recogniser import USUAL_SIZE_M
+from activevision.runtime.gaze import PRIORITY
 from activevision.runtime.stereo import StereoEyes
 from activevision.runtime.system import System
 from activevision.sim.mesh import Model

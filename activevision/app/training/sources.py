@@ -1,5 +1,6 @@
 """Training material from meshes, built-in objects, green-screen cutouts and the user's own pictures."""
 
+import json
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -19,6 +20,12 @@ from activevision.sim.stock import Stock
 from activevision.vision.pictures import read_reduced
 
 POSITIVES, DISTRACTORS, STAGED, OTHER_BACKGROUNDS = 80, 120, 32, 7
+
+
+def indoor_photos(data: Path, group: str) -> list[Path]:
+    folder = data / "photos" / "indoors"
+    images = json.loads((folder / "annotations.json").read_bytes())["images"]
+    return [folder / each["file_name"] for each in images if each["group"] == group]
 
 
 @cache
@@ -75,7 +82,7 @@ class Sources:
         ]
         chosen = rng.permutation(len(self.backgrounds))[: 2 * OTHER_BACKGROUNDS]
         photos = [read_reduced(self.backgrounds[i], 1000)[0] for i in chosen]
-        return Batch(positives, distractors, empty + surfaces + photos, staged)
+        return Batch(positives, distractors, empty + surfaces + photos, staged, photos)
 
     def _positive(self, stock: Stock, rng: Generator) -> Cutout:
         if self.captures and (not (self.kinds or self.meshes) or rng.random() < 0.5):

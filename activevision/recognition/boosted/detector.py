@@ -16,8 +16,10 @@ from activevision.recognition.boosted.dictionary import Dictionary
 from activevision.recognition.boosted.model import BoostedModel
 from activevision.recognition.boosted.network import FRONT, OFFSETS, SHAPE, WHOLE
 from activevision.recognition.boosted.scan import best_distinct, scan
+from activevision.recognition.boosted.verifier import CLOSE_CROP
 from activevision.recognition.boosted.windows import Pyramid, fronts, moved, outline
 from activevision.recognition.detection import Detection, Target
+from activevision.recognition.fitted import Cues
 
 PROPOSALS, SHORTLIST, FINALISTS = 440, 44, 12
 CLOSE_PX = 72  # from this length on, the front end has detail that the wide model cannot see
@@ -26,6 +28,21 @@ WORTH_ANOTHER_LOOK = -8.0  # the sum of four raw scores
 _NUDGES = np.array([[0, 0, -0.06, 0.03], [0, 0, 0.06, -0.03]])
 SMALLEST_SHARE = 1 / 32  # of the longest side: bounds the work on large pictures
 _LARGEST_STEP = np.array([0.25, 0.25, 0.35, 0.45])
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which finalists the verifier sees: the best few unless they are hopeless, and every likely one."""
+
+    best: int
+    hopeless_log_odds: float
+    likely_log_odds: float
+
+    def bar(self, rank: int) -> float:
+        return self.hopeless_log_odds if rank < self.best else self.likely_log_odds
+
+
+GLANCED, LOOKED_AT = Wanted(2, -5.5, -3.0), Wanted(3, -9.0, -4.0)
 
 
 def part_features(dictionary: Dictionary, crops: Array) -> Array:
@@ -61,22 +78,41 @@ class BoostedDetector:
         self.model = model
         self.target = Target(target_name, float(model.size_m), model.hues)
 
+    def glance(self, bgr: Image) -> list[Detection]:
+        """Small things are left to a close-up, which will have the pixels that the verifier needs."""
+        return self._search(bgr, None, CLOSE_PX, GLANCED)
+
     def detect(self, bgr: Image, lengths_px: tuple[float, float] | None = None) -> list[Detection]:
         """Candidates, likeliest first. `lengths_px` narrows the scan to objects that look so long."""
-        finalists = self.finalists(Pyramid(bgr), lengths_px)
+        return self._search(bgr, lengths_px, 0, LOOKED_AT)
+
+    def _search(
+        self, bgr: Image, lengths_px: tuple[float, float] | None, least_px: float, wanted: Wanted
+    ) -> list[Detection]:
+        pyramid = Pyramid(bgr)
+        finalists = self.finalists(pyramid, lengths_px)
         log_odds = (finalists.scores * self.model.platt[finalists.large.astype(int)]).sum(1)
         last_px = np.array(bgr.shape[1::-1], float)
-        detections = []
+        detections = {}
         for index, polygon in unsuppressed(finalists, log_odds):
             x, y, length, angle = finalists.windows[index]
             box_px = np.r_[
                 np.clip(polygon.min(0) + 0.5, 0, last_px), np.clip(polygon.max(0) + 0.5, 0, last_px)
             ]
             size_px = float(length * math.exp(finalists.shapes[index, 0]))
-            detections.append(
-                Detection(float(log_odds[index]), box_px, np.array([x, y]), size_px, angle % math.tau)
+            detections[index] = Detection(
+                float(log_odds[index]), box_px, np.array([x, y]), size_px, angle % math.tau
             )
-        return detections
+        large = [index for index in detections if finalists.windows[index, 2] >= least_px]
+        chosen = [index for rank, index in enumerate(large) if log_odds[index] > wanted.bar(rank)]
+        if chosen and self.model.verifier:
+            with serial_blas():
+                crops = np.array_split(pyramid.crops(finalists.windows[chosen], CLOSE_CROP), 2)
+                opinions = np.concatenate(in_parallel(self.model.verifier.log_odds, crops))
+            for index, opinion in zip(chosen, opinions.tolist(), strict=True):
+                cues = Cues("verified", (opinion, detections[index].log_odds))
+                detections[index] = detections[index].weighed(cues)
+        return sorted(detections.values(), key=lambda each: -each.log_odds)
 
     def proposals(
         self, pyramid: Pyramid, lengths_px: tuple[float, float] | None, most: int = PROPOSALS
@@ -85,20 +121,25 @@ class BoostedDetector:
         lengths_px = lengths_px or (max(WINDOW_PX, longest_px * SMALLEST_SHARE), 1.3 * longest_px)
         return scan(self.model.scan, self.model.poses, pyramid, lengths_px, most)
 
-    def finalists(self, pyramid: Pyramid, lengths_px: tuple[float, float] | None = None) -> Finalists:
+    def shortlist(self, pyramid: Pyramid, lengths_px: tuple[float, float] | None, most: int) -> Array:
+        """The windows that the trees and the network like best."""
+
         def best(look: Callable[[Pyramid, Array], Array], windows: Array, most: int) -> Array:
             scored = np.vstack(
                 in_parallel(partial(look, pyramid), np.array_split(windows, len(windows) // 48 * 2 + 2))
             )
             return scored[best_distinct(scored[:, :4], scored[:, 4], most)]
 
+        # A narrow range of lengths, as in a close-up, holds fewer things worth a look.
+        proposals = self.proposals(pyramid, lengths_px, PROPOSALS // 3 if lengths_px else PROPOSALS)
+        if not self.model.network:
+            return best(self._first_look, proposals, most)[:, :4]
+        return best(self._network_look, best(self._first_look, proposals, SHORTLIST), most)[:, :4]
+
+    def finalists(self, pyramid: Pyramid, lengths_px: tuple[float, float] | None = None) -> Finalists:
         with serial_blas():
-            # A narrow range of lengths, as in a close-up, holds fewer things worth a look.
-            proposals = self.proposals(pyramid, lengths_px, PROPOSALS // 3 if lengths_px else PROPOSALS)
-            shortlist = best(self._first_look, proposals, SHORTLIST if self.model.network else FINALISTS)
-            if self.model.network:
-                shortlist = best(self._network_look, shortlist, FINALISTS)
-            halves = in_parallel(partial(self._last_look, pyramid), np.array_split(shortlist[:, :4], 2))
+            shortlist = self.shortlist(pyramid, lengths_px, FINALISTS)
+            halves = in_parallel(partial(self._last_look, pyramid), np.array_split(shortlist, 2))
             finalists = Finalists(*map(np.vstack, zip(*halves, strict=True)))
             self._look_again(pyramid, finalists)
         return finalists

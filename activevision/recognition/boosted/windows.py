@@ -5,6 +5,7 @@ object's axis, clockwise from +x. In its crop the object always points right.
 """
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +16,15 @@ CROP_WIDTH, CROP_HEIGHT, CROP_LENGTH = 64, 48, 48
 LEVELS_PER_OCTAVE = 3
 _BEARINGS = np.linspace(0, math.tau, 24, endpoint=False)
 OUTLINE_NORMALS = np.column_stack([np.cos(_BEARINGS), np.sin(_BEARINGS)])
+
+
+class CropShape(NamedTuple):
+    width_px: int
+    height_px: int
+    length_px: int  # of the object in it
+
+
+CROP = CropShape(CROP_WIDTH, CROP_HEIGHT, CROP_LENGTH)
 
 
 class Pyramid:
@@ -32,21 +42,19 @@ class Pyramid:
     def shrink(level: int) -> float:
         return 2 ** (level / LEVELS_PER_OCTAVE)
 
-    def crops(self, windows: Array) -> Array:
+    def crops(self, windows: Array, shape: CropShape = CROP) -> Array:
         """(n, height, width, 3), each from the smallest level that is not enlarged for it."""
         x, y, length, angle = windows.T
-        step = length / CROP_LENGTH
+        step = length / shape.length_px
         levels = np.clip(np.log2(step) * LEVELS_PER_OCTAVE, 0, len(self.levels) - 1).astype(int)
         cos, sin = step * np.cos(angle), step * np.sin(angle)
-        u, v = (CROP_WIDTH - 1) / 2, (CROP_HEIGHT - 1) / 2
+        u, v = (shape.width_px - 1) / 2, (shape.height_px - 1) / 2
         rows = [[cos, -sin, x + 0.5 - cos * u + sin * v], [sin, cos, y + 0.5 - sin * u - cos * v]]
         level_from_crop = np.moveaxis(np.array(rows), -1, 0) * self.scales[levels, :, None] - [0, 0, 0.5]
-        crops = np.empty((len(windows), CROP_HEIGHT, CROP_WIDTH, 3), np.uint8)
+        crops = np.empty((len(windows), shape.height_px, shape.width_px, 3), np.uint8)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         for crop, level, matrix in zip(crops, levels, level_from_crop, strict=True):
-            cv2.warpAffine(
-                self.levels[level], matrix, (CROP_WIDTH, CROP_HEIGHT), crop, flags, cv2.BORDER_REPLICATE
-            )
+            cv2.warpAffine(self.levels[level], matrix, shape[:2], crop, flags, cv2.BORDER_REPLICATE)
         return crops
 
 

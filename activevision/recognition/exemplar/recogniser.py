@@ -74,10 +74,10 @@ class ExemplarRecogniser:
     def judge(self, bgr: Image, mask: Array, m_per_px: float) -> Detection:
         """Whether a segment, whose scale is known, is the object."""
         scores = self.segment_scores(bgr, mask, m_per_px)
-        return _detection(scores, self.log_odds(bgr, scores, SEGMENTED))
+        return self.weighed(bgr, scores, SEGMENTED)
 
-    def log_odds(self, bgr: Image, scores: Scores, svm: Svm) -> float:
-        return svm.log_odds(scores.sift, scores.colour)
+    def weighed(self, bgr: Image, scores: Scores, svm: Svm) -> Detection:
+        return _detection(scores, svm.log_odds(scores.sift, scores.colour))
 
     def segment_scores(self, bgr: Image, mask: Array, m_per_px: float) -> Scores:
         left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
@@ -97,7 +97,7 @@ class ExemplarRecogniser:
         small = shrunk(bgr, PICTURE_PX)
         scale = bgr.shape[1] / small.shape[1]
         found = [
-            _detection(scores, self.log_odds(small, scores, UNSEGMENTED)).scaled(scale)
+            self.weighed(small, scores, UNSEGMENTED).scaled(scale)
             for scores in self.picture_scores(small, lengths_px and lengths_px[1] / scale)
         ]
         kept: list[Detection] = []

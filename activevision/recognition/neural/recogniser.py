@@ -8,6 +8,7 @@ import numpy as np
 from activevision.arrays import Array, Image
 from activevision.recognition.boosted.detector import BoostedDetector
 from activevision.recognition.detection import Detection, Target, covered, overlap, overlaps
+from activevision.recognition.fitted import Cues
 from activevision.recognition.neural.encoders import Encoder
 from activevision.recognition.neural.proposer import Proposals, Proposer, distinct
 from activevision.recognition.neural.rivals import contest
@@ -15,15 +16,9 @@ from activevision.recognition.neural.rivals import contest
 CROP_PX, VERIFIABLE_PX = 160, 16  # smaller crops cost much accuracy; small things, enlarged, little
 LEAST_LOGIT, FRAMING_COSTS = -5.5, np.array([6.0, 4.0])
 UNDETECTED_LOG_ODDS, UNPROPOSED_LOGIT = -7.0, -8.0
+UNVERIFIED_LOG_ODDS = -0.5
 CLEAR_LOG_ODDS = 1.0  # after such a find by a trained detector, a search can do without the proposer
-MISSED_COST = 1.5  # real clutter hides things from a trained detector, so its silence is no veto
-
-# Fitted on tuning pictures; docs/neural.md has the method. The weights are of the margin over the rivals,
-# the trained detector's log-odds, the proposer's logit, and 1: for things in a room, then for portraits.
-ALONE = np.array([[1.15, 0, 0.15, 0.4], [0.58, 0, 1.46, 1.9]])
-WITH_TRAINED = np.array([[0.75, 0.5, 0, 1.0], [0.48, 0.3, 1.45, 1.97]])
-PORTRAIT_SHARES = (0.1, 0.25)  # of a still's longer side: from a thing in a room, to a portrait
-UNVERIFIED = np.array([0.3, -0.7, -2.7])  # of the proposer's logit, the log of the rank, and 1
+PORTRAIT_SHARE = 0.17  # of a still's longer side: from here on, the proposer's opinion is worth much
 
 
 @dataclass(frozen=True)
@@ -69,7 +64,9 @@ class NeuralRecogniser:
         return self._search(bgr, lengths_px, CLOSE_UP if lengths_px[0] > max(bgr.shape) / 12 else VIEW)
 
     def _search(self, bgr: Image, lengths_px: tuple[float, float] | None, effort: _Effort) -> list[Detection]:
-        detected = self._trained.detect(bgr, lengths_px) if self._trained else []
+        detected = []
+        if trained := self._trained:
+            detected = trained.glance(bgr) if effort is GLANCE else trained.detect(bgr, lengths_px)
         detected = [each for each in detected if each.log_odds > UNDETECTED_LOG_ODDS]
         enough = effort in (GLANCE, CLOSE_UP) and any(each.log_odds > CLEAR_LOG_ODDS for each in detected)
         proposals = _NOTHING if enough else self._proposer(bgr, self.target.name, effort.patches, effort.kept)
@@ -93,12 +90,9 @@ class NeuralRecogniser:
             ):
                 kept.append(each)
         # What the verifier never saw is no find, whatever the others say.
-        missed = [
-            replace(each, log_odds=each.log_odds - MISSED_COST * bool(self._trained)) for each in proposed
-        ]
-        for each in detected + missed:
+        for each in detected + proposed:
             if all(overlap(each.box_px, other.box_px) < 0.45 for other in chosen + kept):
-                kept.append(replace(each, log_odds=min(each.log_odds, -0.5)))
+                kept.append(replace(each, log_odds=min(each.log_odds, UNVERIFIED_LOG_ODDS)))
         return sorted(kept, key=lambda each: -each.log_odds)
 
     def _verified(
@@ -114,25 +108,15 @@ class NeuralRecogniser:
         crops = self._verifier.crops(bgr, np.array([each.box_px for each in chosen]), CROP_PX)
         verified = []
         for each, crop in zip(chosen, crops, strict=True):
-            inputs = [
-                np.clip(self._contest.margin(crop, self._verifier.sharpness), -10, 9),
-                max(
-                    [UNDETECTED_LOG_ODDS]
-                    + [d.log_odds + 12 * min(overlap(d.box_px, each.box_px) - 0.6, 0) for d in detected]
-                ),
-                _logit_at(each.box_px, proposals),
-                1,
-            ]
-            # The proposer's opinion is worth much on a large thing, and little on a small one.
-            share = (each.box_px[2:] - each.box_px[:2]).max() / max(bgr.shape) * still
-            in_room, in_portrait = ALONE @ inputs
+            margin = float(np.clip(self._contest.margin(crop, self._verifier.sharpness), -10, 9))
+            values: tuple[float, ...] = (margin, _logit_at(each.box_px, proposals))
+            trained = [d.log_odds + 12 * min(overlap(d.box_px, each.box_px) - 0.6, 0) for d in detected]
+            share = (each.box_px[2:] - each.box_px[:2]).max() / max(bgr.shape)
+            model = "word in a portrait" if still and share > PORTRAIT_SHARE else "word in a room"
             if self._trained:
-                in_room, in_portrait = (
-                    max(WITH_TRAINED[0] @ inputs, in_room - MISSED_COST),
-                    WITH_TRAINED[1] @ inputs,
-                )
-            log_odds = np.interp(share, PORTRAIT_SHARES, [in_room, in_portrait])
-            verified.append(replace(each, log_odds=float(log_odds)))
+                values += (max([UNDETECTED_LOG_ODDS, *trained]),)
+                model += ", with a detector" if len(proposals.logits) else ", with a sure detector"
+            verified.append(each.weighed(Cues(model, values)))
         return verified
 
 
@@ -152,6 +136,6 @@ def _framed(proposals: Proposals, bgr: Image, lengths_px: tuple[float, float]) -
 
 def _until_verified(proposed: list[Detection]) -> list[Detection]:
     return [
-        replace(each, log_odds=float(UNVERIFIED @ [each.log_odds, math.log1p(rank), 1]))
+        each.weighed(Cues("word unverified", (each.log_odds, math.log1p(rank))))
         for rank, each in enumerate(proposed)
     ]

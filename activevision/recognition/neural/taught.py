@@ -4,15 +4,15 @@ import cv2
 import numpy as np
 
 from activevision.arrays import Array, Image
+from activevision.recognition.detection import Detection
 from activevision.recognition.exemplar.model import Exemplar
 from activevision.recognition.exemplar.recogniser import ExemplarRecogniser, Scores
 from activevision.recognition.exemplar.svm import SEGMENTED, Svm
+from activevision.recognition.fitted import Cues
 from activevision.recognition.neural.encoders import Encoder, square_crops
 
 CROP_PX, MOST_VIEWS, GROUND = 112, 48, 128
 HOPELESS_LOG_ODDS = -7.0
-# Fitted on tuning objects: the weights of the SVM's log-odds, the likeness, and 1.
-ON_SEGMENTS, ON_REGIONS = np.array([0.71, 9.45, -6.04]), np.array([0.36, 14.7, -9.4])
 
 
 def _cut_out(bgr: Image, mask: Array) -> Image:
@@ -39,8 +39,8 @@ class EmbeddedExemplar(ExemplarRecogniser):
         """The cosine to the nearest view."""
         return float((self._vectors @ self._encoder.pictures(_cut_out(bgr, mask)[None])[0]).max())
 
-    def log_odds(self, bgr: Image, scores: Scores, svm: Svm) -> float:
-        if (log_odds := super().log_odds(bgr, scores, svm)) < HOPELESS_LOG_ODDS:
-            return log_odds
-        weights = ON_SEGMENTS if svm is SEGMENTED else ON_REGIONS
-        return float(weights @ [log_odds, self.likeness(bgr, scores.mask), 1])
+    def weighed(self, bgr: Image, scores: Scores, svm: Svm) -> Detection:
+        if (detection := super().weighed(bgr, scores, svm)).log_odds < HOPELESS_LOG_ODDS:
+            return detection
+        model = "taught segment" if svm is SEGMENTED else "taught region"
+        return detection.weighed(Cues(model, (detection.log_odds, self.likeness(bgr, scores.mask))))

@@ -15,7 +15,7 @@ from activevision.recognition.boosted.detector import BoostedDetector
 from activevision.recognition.boosted.model import BoostedModel
 from activevision.recognition.training.cutouts import Purpose, Supply
 from activevision.recognition.training.examples import Rows
-from activevision.recognition.training.synthesis import Synthetic, from_stage, synthesise
+from activevision.recognition.training.synthesis import Synthetic, bare, from_stage, synthesise
 from activevision.storage import replacing
 
 PICTURES_A_CHUNK = 26
@@ -29,6 +29,8 @@ class Pass:
     extract: Callable[[BoostedDetector, Synthetic, Generator], dict[str, Rows]]
     close_share: float = 0.5
     purpose: Purpose = "training"
+    heaped_share: float = 0.0
+    bare_views: int = 0  # of each photograph
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,14 @@ def make_chunk(
             index < kind.close_share * PICTURES_A_CHUNK,
             rng,
             kind.purpose == "held-out",
+            bool(kind.heaped_share) and rng.random() < kind.heaped_share,
         )
         for index in range(PICTURES_A_CHUNK)
     )
+    staged = (from_stage(each, rng) for each in batch.staged)
+    photos = (bare(photo, rng) for photo in batch.photos for _ in range(kind.bare_views))
     with serial_blas():
-        for picture in itertools.chain(pasted, (from_stage(staged, rng) for staged in batch.staged)):
+        for picture in itertools.chain(pasted, staged, photos):
             for stage, rows in kind.extract(detector, picture, rng).items():
                 gathered[stage].append(rows)
     for stage in gathered.keys() - unwanted:

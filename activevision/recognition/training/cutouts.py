@@ -42,6 +42,7 @@ class Batch:
     distractors: Sequence[Cutout]
     backgrounds: Sequence[Image]
     staged: Sequence[Staged] = ()
+    photos: Sequence[Image] = ()  # those of the backgrounds that are real
 
 
 class Supply(Protocol):

@@ -9,6 +9,7 @@ from activevision.arrays import Array
 from activevision.kernels import serial_blas
 from activevision.recognition.training.chunks import Table
 
+LONGEST_STEP = 2.0  # in log-odds: from a poor start, a full step of Newton's method overshoots
 RIDGE = 150.0  # for each example, against features that span 0 to 255
 
 
@@ -23,13 +24,19 @@ def fit_aligner(tables: Sequence[Table]) -> Array:
         return np.linalg.solve(gram + np.diag(penalty), moments).astype(np.float32)
 
 
-def fit_logistic(inputs: Array, true: Array) -> Array:
-    """Platt scaling: weights that turn rows of `inputs` into log-odds, with his softened targets."""
+def fit_logistic(
+    inputs: Array, true: Array, offsets: Array | float = 0, ridge: float = 0.01, doubt: float = 1
+) -> Array:
+    """Platt scaling: weights that turn rows of `inputs` into log-odds, with his softened targets.
+
+    `offsets` are log-odds that each row has already. `doubt` is how many of each side's labels may be wrong.
+    """
     positives, negatives = true.sum(), (~true).sum()
-    targets = np.where(true, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    targets = np.where(true, 1 - doubt / (positives + 2), doubt / (negatives + 2))
     weights = np.zeros(inputs.shape[1])
     for _ in range(30):
-        p = expit(inputs @ weights)
-        curvature = (inputs.T * (p * (1 - p))) @ inputs + 0.01 * np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, inputs.T @ (p - targets) + 0.01 * weights)
+        p = expit(inputs @ weights + offsets)
+        curvature = (inputs.T * (p * (1 - p))) @ inputs + ridge * np.eye(len(weights))
+        step = np.linalg.solve(curvature, inputs.T @ (p - targets) + ridge * weights)
+        weights -= step * min(1, LONGEST_STEP / (np.abs(inputs @ step).mean() + 1e-12))
     return weights

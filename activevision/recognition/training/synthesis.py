@@ -26,9 +26,12 @@ class Synthetic:
     lengths_px: tuple[float, float]  # the scales worth scanning
 
 
-def synthesise(batch: Batch, upright: bool, close: bool, rng: Generator, sparse: bool = False) -> Synthetic:
+def synthesise(
+    batch: Batch, upright: bool, close: bool, rng: Generator, sparse: bool = False, heaped: bool = False
+) -> Synthetic:
     """`close` pictures hold a few large objects, the others many small ones. `sparse` ones hold one
-    positive, as users' pictures do, so that they can calibrate probabilities."""
+    positive, as users' pictures do, so that they can calibrate probabilities. In `heaped` ones the
+    positives may lie across each other."""
     canvas = _background(batch, rng)
     owners = np.full((HEIGHT, WIDTH), -1, np.int8)
     low_px, high_px, positives, distractors = (70, 190, 9, 26) if close else (26, 85, 26, 70)
@@ -60,7 +63,8 @@ def synthesise(batch: Batch, upright: bool, close: bool, rng: Generator, sparse:
             )
             inside = np.s_[max(top, 0) : top + mask.shape[0], max(left, 0) : left + mask.shape[1]]
             part = np.s_[max(-top, 0) : HEIGHT - top, max(-left, 0) : WIDTH - left]
-            if np.count_nonzero(owners[inside][mask[part]] >= 0) <= (0 if is_positive else 0.12 * mask.sum()):
+            may_hide = 0.3 if heaped else 0 if is_positive else 0.12
+            if np.count_nonzero(owners[inside][mask[part]] >= 0) <= may_hide * mask.sum():
                 _paste(
                     canvas[inside], sprite.bgra[part], shadow[0] * length_px, shadow[1], shadow[2] * length_px
                 )
@@ -76,6 +80,15 @@ def synthesise(batch: Batch, upright: bool, close: bool, rng: Generator, sparse:
 def from_stage(staged: Staged, rng: Generator) -> Synthetic:
     truths = [_truth(s.mask, s.axis_rad, s.size_px) for s in staged.silhouettes]
     return _finished(staged.bgr, truths, np.array([s.visible for s in staged.silhouettes]), staged.close, rng)
+
+
+def bare(background: Image, rng: Generator) -> Synthetic:
+    """A part of a background with nothing pasted on it, enlarged as a camera that zooms would show it."""
+    width_px = min(background.shape[1], background.shape[0] * WIDTH // HEIGHT) * rng.uniform(0.35, 1)
+    size = np.maximum(np.array([width_px, width_px * HEIGHT / WIDTH], int), 1)
+    left, top = rng.integers(np.array(background.shape[1::-1]) - size + 1)
+    canvas = cv2.resize(background[top : top + size[1], left : left + size[0]], (WIDTH, HEIGHT))
+    return _finished(canvas, [], np.zeros(0), size[0] < WIDTH / 2, rng)
 
 
 def _finished(canvas: Image, truths: list[Array], visible: Array, close: bool, rng: Generator) -> Synthetic:

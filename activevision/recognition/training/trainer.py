@@ -9,14 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
+from activevision.kernels import serial_blas
 from activevision.recognition.boosted.cells import describe
 from activevision.recognition.boosted.channels import POSE_RAD, POSES
 from activevision.recognition.boosted.dictionary import Dictionary
 from activevision.recognition.boosted.forest import Forest
 from activevision.recognition.boosted.model import BoostedModel
 from activevision.recognition.boosted.network import Network
+from activevision.recognition.boosted.verifier import Verifier
 from activevision.recognition.boosted.windows import Pyramid, fronts
-from activevision.recognition.training import examples
+from activevision.recognition.training import close_ups, examples
 from activevision.recognition.training.chunks import Pass, Table, make_chunk
 from activevision.recognition.training.cutouts import Supply
 from activevision.recognition.training.gentle_boost import boost
@@ -28,6 +30,7 @@ from activevision.vision.saliency import hue_histogram
 Progress = Callable[[str, int], Callable[[int], None]]
 
 EXAMPLES_A_CHUNK = 4200  # roughly
+HEAD_RIDGE = 10.0  # a few thousand close-ups would otherwise be learnt by heart
 NETWORK_VIEWS = 2  # crops shown to the network, for each example
 RANDOM = Pass("random negatives", examples.first_rows)
 MINED = Pass("hard negatives for the scan", examples.scan_rows, 0.3)
@@ -35,6 +38,7 @@ PROPOSED = Pass("proposals", examples.verifier_rows)
 HARD = Pass("hard negatives for the verifier", examples.verifier_rows, 0.55)
 HELD_OUT = Pass("held-out pictures", examples.calibration_rows, purpose="held-out")
 HELD_OUT_PROPOSALS = Pass("held-out proposals", examples.verifier_rows, purpose="held-out")
+CLOSE_UPS = Pass("close-ups", close_ups.close_up_rows, 0.85, heaped_share=0.3, bare_views=1)
 # Each pass's share of the chunks, and the most that still pays.
 _SHARES = {
     RANDOM: (0.06, 16),
@@ -43,6 +47,7 @@ _SHARES = {
     HARD: (0.62, math.inf),
     HELD_OUT: (0.1, 20),
     HELD_OUT_PROPOSALS: (0.1, 12),
+    CLOSE_UPS: (0.16, 40),
 }
 
 
@@ -73,6 +78,25 @@ class Trainer:
                     self.model_path(done + 1)
                 )
         return BoostedModel.load(self.model_path(len(steps)))
+
+    def with_verifier(self, model: BoostedModel, start: Verifier | None) -> BoostedModel:
+        """Fits a new head to the features of `start`. Without one, tunes the published model instead."""
+        replace(model, verifier=start or Verifier.empty()).save(path := self.work / "cascade.npz")
+        self.run_pass(CLOSE_UPS, path)
+        tables = self.tables("close-ups", CLOSE_UPS)
+        true = np.concatenate([table.targets() for table in tables]) > 0
+        if start is None:
+            from activevision.recognition.training.verifier_tuning import (
+                EPOCHS,
+                tune_verifier,
+            )  # needs the extra
+
+            advance = self.progress("Tuning the verifier", (1 + EPOCHS) * len(true))
+            return replace(model, verifier=tune_verifier(tables, advance))
+        inputs = np.column_stack([np.vstack([table.features() for table in tables]), np.ones(len(true))])
+        with serial_blas():  # rounding depends on the number of threads, and the model must not
+            head = fit_logistic(inputs, true, ridge=HEAD_RIDGE)
+        return replace(model, verifier=replace(start, head=head.astype(np.float32)))
 
     def model_path(self, steps_done: int) -> Path:
         return self.work / f"model-{steps_done}.npz"

@@ -1,4 +1,7 @@
-"""What a search saw and decided, as plain JSON values and back. Pictures go by number."""
+"""What a search saw and decided, as plain JSON values and back. Pictures go by number.
+
+Keys that are read with `get` are missing from the earliest recordings.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -7,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from activevision.arrays import Array
-from activevision.behaviours.findings import Candidate, CloseLook
-from activevision.behaviours.zoom.aiming import Aim
 from activevision.geometry.frames import Mount
 from activevision.geometry.lens import Lens
 from activevision.geometry.view import View
+from activevision.memory.things import Candidate
+from activevision.planning.aiming import Aim
+from activevision.planning.examination import CloseLook
 from activevision.recognition.detection import Detection
 from activevision.recognition.sighting import Hypothesis, Shot, Sighting
 
@@ -55,6 +59,8 @@ def candidate_to(candidate: Candidate, number: Number) -> Json:
     ]
     return {
         "cue": candidate.cue,
+        "salience": candidate.salience,
+        "rank": candidate.rank,
         "log_odds": hypothesis.log_odds,
         "position_m": hypothesis.position_m,
         "sightings": sightings,
@@ -71,7 +77,8 @@ def candidate_from(value: Json, shots: Shots) -> Candidate:
         )
         for s in value["sightings"]
     )
-    return Candidate(Hypothesis(sightings, value["log_odds"], _array(value["position_m"])), value["cue"])
+    hypothesis = Hypothesis(sightings, value["log_odds"], _array(value["position_m"]))
+    return Candidate(hypothesis, value["cue"], value.get("salience", 0), value.get("rank", 0))
 
 
 def look_to(look: CloseLook, number: Number) -> Json:
@@ -79,5 +86,8 @@ def look_to(look: CloseLook, number: Number) -> Json:
 
 
 def look_from(value: Json, shots: Shots) -> CloseLook:
-    aims = [Aim(np.array(aim["ray"]), aim["size_rad"], aim["doubt_rad"]) for aim in value["aims"]]
+    aims = [
+        Aim(np.array(aim["ray"]), aim["size_rad"], aim["doubt_rad"], aim.get("drift_rad", 0))
+        for aim in value["aims"]
+    ]
     return CloseLook([shots[number] for number in value["shots"]], aims)

@@ -23,9 +23,11 @@ from activevision.app.output.recording.codec import FORMAT_VERSION, Json, candid
 from activevision.app.output.recording.schemas import schema_of
 from activevision.app.output.results import as_json
 from activevision.arrays import Array
-from activevision.behaviours.findings import Event, Surveyed, Verdict
+from activevision.behaviours.findings import Event, Fixated, Surveyed
 from activevision.errors import DeviceError, InputError
 from activevision.geometry.frames import Pose
+from activevision.memory.things import Verdict
+from activevision.planning.examination import Zoomed
 from activevision.recognition.sighting import Shot
 from activevision.runtime.clock import Pace
 from activevision.runtime.messages import Frame
@@ -137,25 +139,43 @@ class Recorder:
             shots = [self._number(shot) for shot in event.seen.shots]
             self._write(
                 "/search/views",
-                {"target": event.target.name, "shots": shots, "done": event.done, "total": event.total},
+                {
+                    "target": event.target.name,
+                    "shots": shots,
+                    "done": event.done,
+                    "total": event.total,
+                    "closer": event.closer,
+                },
             )
         elif isinstance(event, Verdict):
             message: Json = {
                 "target": event.target and event.target.name,
                 "candidate": candidate_to(event.candidate, self._number),
                 "close_ups": [self._number(shot) for shot in event.close_ups],
-                "looks": [look_to(look, self._number) for look in event.looks],
+                "looks": [look_to(look, self._number) for look in event.looks]
+                if isinstance(event, Zoomed)
+                else [],
                 "log_odds": event.hypothesis.log_odds,
                 "reason": event.reason,
+                "crowding": event.crowding,
             }
-            if fixated := event.fixated:
+            if isinstance(event, Fixated):
                 message |= {
-                    "range_m": fixated.range_m,
-                    "mask": fixated.segment and _png(fixated.segment.mask.astype(np.uint8)),
+                    "range_m": event.range_m,
+                    "restless": event.restless,
+                    "mask": event.segment and _png(event.segment.mask.astype(np.uint8)),
                 }
             self._write("/search/verdicts", message)
         else:
-            self._write("/search/results", as_json(event, {}) | {"unfinished": event.unfinished})
+            waiting = [each for each in event.evidence.verdicts if not each.close_ups]
+            message = as_json(event, {}) | {
+                "unfinished": event.evidence.gap,
+                "doubt": event.evidence.doubt,
+                "missed": event.evidence.missed,
+                "crowding": waiting[0].crowding if waiting else 1,
+                "waiting": [candidate_to(each.candidate, self._number) for each in waiting],
+            }
+            self._write("/search/results", message)
 
     def announce(self, record: Json) -> None:
         self._later(partial(self._write, "/events", record, time_s=self._clock()))
@@ -164,7 +184,11 @@ class Recorder:
         """Times are the run's own, which under virtual time is not the wall's."""
         start_s, clock = time.time() - trio.current_time(), trio.lowlevel.current_clock()
         self._clock = lambda: start_s + clock.current_time()
-        self.header |= {"mounts": {name: asdict(mount) for name, mount in system.mounts.items()}}
+        self.header |= {
+            "mounts": {name: asdict(mount) for name, mount in system.mounts.items()},
+            "zones": [(name, asdict(zone)) for name, zone in system.zones],
+            "foveation": "fixation" if system.stereo else "zoom",
+        }
         self._later(partial(self._write, "/run", self.header | {"format_version": FORMAT_VERSION}))
         for eye in system.eyes:
             eye.commands.append(partial(self._pose, f"/cameras/{eye.spec.name}/commands"))

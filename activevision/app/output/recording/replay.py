@@ -25,22 +25,20 @@ from activevision.app.output.recording.codec import (
     view_from,
 )
 from activevision.arrays import Array
-from activevision.behaviours.binocular.recognition import judge_fovea
-from activevision.behaviours.findings import (
-    PEAK_LOG_ODDS,
-    Candidate,
-    Event,
-    SearchResult,
-    Surveyed,
-    Verdict,
-    conclude,
-)
-from activevision.behaviours.recognition import recognise
-from activevision.behaviours.zoom.agenda import salience
-from activevision.behaviours.zoom.examination import Examination
+from activevision.behaviours.findings import Event, SearchResult, Surveyed
+from activevision.defaults import CONFIDENCE
 from activevision.errors import InputError
+from activevision.geometry.region import Region
+from activevision.memory.things import PEAK_LOG_ODDS, Candidate, Verdict
+from activevision.planning.agenda import waiting
+from activevision.planning.answer import Evidence, answer
+from activevision.planning.examination import Examination
+from activevision.planning.fovea import judge_fovea
+from activevision.planning.odds import Foveation, Odds, fitted_for
+from activevision.planning.proposals import overruled, proposed
+from activevision.recognition.fusion import recognise, repeats
+from activevision.recognition.protocols import Recogniser
 from activevision.recognition.sighting import Hypothesis, Shot
-from activevision.runtime.protocols import Recogniser
 
 LARGEST_RECORD_BYTES = 200_000_000
 KEPT_TOPICS = ("/run", "/looks/", "/search/")
@@ -119,65 +117,66 @@ class Replay:
         recogniser = self._recogniser_for(message["target"])
         seen = recognise(recogniser, [self._shots[number] for number in message["shots"]])
         self._searches[message["target"]].proposed += seen.hypotheses
-        salient = salience(recogniser.target, seen.shots[0])
-        return Surveyed(recogniser.target, seen, salient, message["done"], message["total"])
+        salient, done, total = proposed(recogniser.target, seen).saliency, message["done"], message["total"]
+        return Surveyed(recogniser.target, seen, salient, done, total, message.get("closer", done > total))
 
     def _same_recogniser(self, target: str) -> bool:
         return bool(self.header["recognisers"].get(target) == self._recogniser_for(target).name)
 
+    def _odds(self, message: Json) -> Odds:
+        foveation: Foveation = self.header.get("foveation", "fixation" if "range_m" in message else "zoom")
+        fitted = fitted_for(self._recogniser_for(message["target"]).name, foveation)
+        return Odds(fitted, self.header.get("confidence", CONFIDENCE), message.get("crowding", 1))
+
     def _verdict(self, message: Json) -> Verdict:
         recogniser, search = self._recogniser_for(message["target"]), self._searches[message["target"]]
-        candidate, close_ups = (
-            candidate_from(message["candidate"], self._shots),
-            [self._shots[n] for n in message["close_ups"]],
-        )
+        candidate, odds = candidate_from(message["candidate"], self._shots), self._odds(message)
+        close_up = self._shots[message["close_ups"][0]]
         if not self._same_recogniser(message["target"]):
             near = [each.log_odds for each in search.proposed if _same_place(each, candidate.hypothesis)]
-            candidate = Candidate(
-                replace(candidate.hypothesis, log_odds=max([*near, PEAK_LOG_ODDS])), candidate.cue
-            )
+            hypothesis = replace(candidate.hypothesis, log_odds=max([*near, PEAK_LOG_ODDS]))
+            candidate = replace(candidate, hypothesis=hypothesis)
         if "range_m" in message:
-            mask = _decoded(message["mask"]) > 0 if message["mask"] else None
-            verdict = judge_fovea(recogniser, candidate, close_ups[0], mask, message["range_m"])
+            mask, restless = (
+                _decoded(message["mask"]) > 0 if message["mask"] else None,
+                message.get("restless"),
+            )
+            verdict = judge_fovea(
+                recogniser, candidate, close_up, mask, message["range_m"], odds, bool(restless)
+            )
         elif message["looks"]:
-            examination = Examination(candidate, recogniser.target)
+            examination = Examination(candidate, recogniser.target, odds)
             for look in (look_from(each, self._shots) for each in message["looks"]):
                 examination.weigh(look, recognise(recogniser, look.shots, look.lengths_px))
             verdict = examination.verdict()
-        else:  # a closer view overruled it
-            verdict = Verdict(
-                candidate,
-                close_ups,
-                replace(candidate.hypothesis, log_odds=message["log_odds"]),
-                False,
-                message["reason"],
-            )
-        search.verdicts.append(replace(verdict, target=recogniser.target))
-        return search.verdicts[-1]
+        else:
+            verdict = overruled(candidate, close_up, recogniser.target, odds)
+        verdict = replace(verdict, target=recogniser.target)
+        if not repeats(verdict.hypothesis, [each.hypothesis for each in search.verdicts if each.accepted]):
+            search.verdicts.append(verdict)
+        return verdict
 
     def _result(self, message: Json) -> SearchResult:
-        target, unfinished = message["target"], message["unfinished"]
-        search = self._searches.pop(target, _Search())
-        examined = [
-            verdict.candidate.hypothesis for verdict in search.verdicts if verdict.looks or verdict.accepted
-        ]
-        if not self._same_recogniser(target) and any(
-            each.log_odds > 0 and not any(_same_place(each, e) for e in examined) for each in search.proposed
-        ):
-            unfinished = (
-                unfinished or "the recording has no close-up of a place that this recogniser finds likely"
-            )
+        name, gap, odds = message["target"], message["unfinished"], self._odds(message)
+        search, target = self._searches.pop(name, _Search()), self._recogniser_for(name).target
+        left = [candidate_from(each, self._shots) for each in message.get("waiting", [])]
+        if not self._same_recogniser(name):
+            examined = [verdict.candidate.hypothesis for verdict in search.verdicts]
+            left = [
+                Candidate(each) for each in search.proposed if not any(_same_place(each, e) for e in examined)
+            ]
         if not self._searches:
             self._shots.clear()
-        mounts = mounts_from(self.header["mounts"])
-        return conclude(
-            target,
-            search.verdicts,
-            self.header["find_all"],
-            unfinished,
-            message["saccades"],
-            message["elapsed_s"],
-            mounts,
+        verdicts = search.verdicts + [waiting(each, odds, target) for each in left]
+        evidence = Evidence(verdicts, message.get("missed", 0), gap, message.get("doubt"))
+        return SearchResult(
+            **vars(answer(evidence, self.header["find_all"], odds.confidence)),
+            target=name,
+            evidence=evidence,
+            saccades=message["saccades"],
+            elapsed_s=message["elapsed_s"],
+            mounts=mounts_from(self.header["mounts"]),
+            zones=[(zone, Region(**region)) for zone, region in self.header.get("zones", [])],
         )
 
 

@@ -45,6 +45,14 @@ _SIGHTING = _object(
     size_px=NUMBER,
     axis_rad=_or_null(NUMBER),
 )
+_CANDIDATE = _object(
+    cue=TEXT,
+    salience=NUMBER,
+    rank=INTEGER,
+    log_odds=NUMBER,
+    position_m=_or_null(_VECTOR),
+    sightings=_list(_SIGHTING),
+)
 _IMAGE = "foxglove.CompressedImage", _message(frame_id=TEXT, format=TEXT, data=_BASE64)
 _POSE = "activevision.Pose", _message(pan_deg=NUMBER, tilt_deg=NUMBER, hfov_deg=NUMBER)
 
@@ -59,25 +67,34 @@ _SCHEMAS: dict[str, tuple[str, Json]] = {
             format_version=INTEGER,
             rig=TEXT,
             find_all=BOOLEAN,
+            confidence=NUMBER,
+            foveation=TEXT,
+            zones=_list({"type": "array"}),
             recognisers=_by_name(TEXT),
             mounts=_by_name(_object(position_m=_VECTOR, world_from_mount=_list(_VECTOR))),
             scenario=_object(),
         ),
     ),
-    "views": ("activevision.View", _message(target=TEXT, shots=_SHOTS, done=INTEGER, total=INTEGER)),
+    "views": (
+        "activevision.View",
+        _message(target=TEXT, shots=_SHOTS, done=INTEGER, total=INTEGER, closer=BOOLEAN),
+    ),
     "verdicts": (
         "activevision.Verdict",
         _message(
             target=_or_null(TEXT),
-            candidate=_object(
-                cue=TEXT, log_odds=NUMBER, position_m=_or_null(_VECTOR), sightings=_list(_SIGHTING)
-            ),
+            candidate=_CANDIDATE,
             close_ups=_SHOTS,
             looks=_list(
-                _object(shots=_SHOTS, aims=_list(_object(ray=_VECTOR, size_rad=NUMBER, doubt_rad=NUMBER)))
+                _object(
+                    shots=_SHOTS,
+                    aims=_list(_object(ray=_VECTOR, size_rad=NUMBER, doubt_rad=NUMBER, drift_rad=NUMBER)),
+                )
             ),
             log_odds=NUMBER,
             reason=TEXT,
+            crowding=NUMBER,
+            restless=BOOLEAN,
             range_m=_or_null(NUMBER),
             mask=_or_null(_BASE64),
         ),
@@ -94,6 +111,10 @@ _SCHEMAS: dict[str, tuple[str, Json]] = {
             rejected=_PLACES,
             reason=_or_null(TEXT),
             unfinished=_or_null(TEXT),
+            doubt=_or_null(TEXT),
+            missed=NUMBER,
+            crowding=NUMBER,
+            waiting=_list(_CANDIDATE),
         ),
     ),
     "events": (

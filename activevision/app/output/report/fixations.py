@@ -5,7 +5,7 @@ import numpy as np
 
 from activevision.app.output.drawing import GREEN, WHITE, YELLOW, draw_label, heat_map
 from activevision.arrays import Array, Image
-from activevision.behaviours.findings import Attended, Verdict
+from activevision.behaviours.findings import Attended, Fixated
 from activevision.recognition.detection import Target
 from activevision.runtime.stereo import Fixation
 from activevision.vision.layers import OVERLAP, layers
@@ -13,9 +13,8 @@ from activevision.vision.layers import OVERLAP, layers
 SIZE_PX = (480, 360)
 
 
-def fixation_pictures(verdict: Verdict, target: Target) -> list[tuple[str, Image]]:
-    assert verdict.fixated
-    attended, segment = verdict.fixated.attended, verdict.fixated.segment
+def fixation_pictures(verdict: Fixated, target: Target) -> list[tuple[str, Image]]:
+    attended, segment = verdict.attended, verdict.segment
     close_up = verdict.close_up.bgr
     mask = segment.mask if segment else np.zeros(close_up.shape[:2], bool)
     return [
@@ -23,8 +22,8 @@ def fixation_pictures(verdict: Verdict, target: Target) -> list[tuple[str, Image
         ("Depth layers (every third)", _layers(attended, target)),
         ("Hue map", heat_map(attended.hue, SIZE_PX)),
         ("Peaks, highest first", _peaks(attended, target)),
-        ("Vergence: disparity at the centre, frame by frame", _trace(verdict.fixated.steps)),
-        ("Foveal disparity", _disparity(verdict.fixated.disparity_px)),
+        ("Vergence: disparity at the centre, frame by frame", _trace(verdict.steps)),
+        ("Foveal disparity", _disparity(verdict.disparity_px)),
         (
             "Mask",
             cv2.resize(

@@ -7,21 +7,22 @@ from pathlib import Path
 import cv2
 import jinja2
 
-from activevision.app.output.drawing import GREEN, RED, WHITE, YELLOW, Colour, draw_box, draw_frame, heat_map
+from activevision.app.output.drawing import STANDINGS, WHITE, YELLOW, Colour, draw_box, draw_frame, heat_map
 from activevision.app.output.own_files import Leftovers, refuse_foreign, write_own
 from activevision.app.output.report.fixations import fixation_pictures
 from activevision.app.output.report.panorama import panorama
-from activevision.app.output.results import describe, in_words, percent, whereabouts
+from activevision.app.output.results import describe, effort_line, in_words, percent, whereabouts
 from activevision.app.targets import file_stem
 from activevision.arrays import Array, Image
-from activevision.behaviours.findings import Event, SearchResult, Surveyed, Verdict
-from activevision.behaviours.zoom.agenda import WORTH_A_LOOK_LOG_ODDS
+from activevision.behaviours.findings import Event, Fixated, SearchResult, Surveyed
 from activevision.geometry.view import View
+from activevision.memory.things import Verdict
+from activevision.planning.agenda import LOOK_ALIKE_LOG_ODDS
 from activevision.recognition.detection import Target
 from activevision.recognition.sighting import Hypothesis, Shot
 from activevision.vision.pictures import jpeg, shrunk
 
-PICTURE_PX = 640
+PICTURE_PX, MOST_SHOWN = 640, 12
 KIND = "report"
 
 
@@ -71,12 +72,12 @@ class Report:
             return
         if isinstance(event, Surveyed):
             shots = event.seen.shots
-            likely = [h for h in event.seen.hypotheses if h.log_odds > WORTH_A_LOOK_LOG_ODDS]
+            likely = [h for h in event.seen.hypotheses if h.log_odds > LOOK_ALIKE_LOG_ODDS]
             heat = _data_url(_heat(shots[0], event.saliency))
             self._saliency |= dict.fromkeys((shot.view for shot in shots), heat)
             pictures = [
                 (
-                    f"{'Wide' if event.done <= event.total else 'Closer'} view, {shot.camera}",
+                    f"{'Closer' if event.closer else 'Wide'} view, {shot.camera}",
                     _data_url(_marked(shot, likely, YELLOW)),
                 )
                 for shot in shots
@@ -85,7 +86,7 @@ class Report:
             self._views.append((shots[0].view, shrunk(shots[0].bgr, PICTURE_PX)))
             self._path.append((shots[0].view.world_from_camera[:, 2], WHITE))
             return
-        colour, source = GREEN if event.accepted else RED, event.candidate.hypothesis.sightings[0].shot
+        colour, source = STANDINGS[event.standing], event.candidate.hypothesis.sightings[0].shot
         pictures = [
             (
                 f"Proposed by the {event.candidate.cue}",
@@ -93,7 +94,7 @@ class Report:
             )
         ]
         pictures += [("Saliency", self._saliency[source.view])] if source.view in self._saliency else []
-        if event.fixated:
+        if isinstance(event, Fixated):
             pictures = [
                 pictures[0],
                 *((name, _data_url(bgr)) for name, bgr in fixation_pictures(event, self._target)),
@@ -113,19 +114,30 @@ class Report:
     def write(self, result: SearchResult) -> dict[Verdict, Path]:
         """Returns where each verdict's close-up was saved."""
         images, stem = {}, file_stem(result.target)
-        for prefix, verdicts in ((stem, result.objects), (f"{stem}-rejected", result.rejected)):
+        shown: list[tuple[Verdict, str]] = []
+        for prefix, verdicts in (
+            ("", result.objects),
+            ("-doubtful", result.doubtful),
+            ("-rejected", result.rejected),
+        ):
             for number, verdict in enumerate(verdicts, 1):
-                path = self.path.with_name(f"{prefix}-{number}.jpg")
-                images[verdict] = write_own(path, KIND, jpeg(verdict.close_up.bgr, 92))
+                marked = _marked(verdict.close_up, [verdict.hypothesis], STANDINGS[verdict.standing])
+                if prefix != "-rejected" and len(shown) < MOST_SHOWN:
+                    shown.append((verdict, _data_url(marked)))
+                # A doubtful one may be a speck in a wide view, so its picture says which thing is meant.
+                bgr = marked if prefix == "-doubtful" else verdict.close_up.bgr
+                path = self.path.with_name(f"{stem}{prefix}-{number}.jpg")
+                images[verdict] = write_own(path, KIND, jpeg(bgr, 92))
         pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
         page = pages.get_template("report.html").render(
             result=result,
-            summary=in_words(result),
+            summary=[*in_words(result), effort_line(result)],
+            shown=shown,
             rig=self._rig_description,
             panorama=_data_url(panorama(self._views, self._path)) if self._views else None,
             steps=self._steps,
             percent=percent,
-            where=lambda verdict: whereabouts(describe(verdict.hypothesis, result.mounts)),
+            where=lambda verdict: whereabouts(describe(verdict.hypothesis, result.mounts, result.zones)),
         )
         self.path = write_own(self.path, KIND, page.encode(errors="replace"))
         self._leftovers.remove()

@@ -1,0 +1,1 @@
+"""`activevision fit`: whole tuning searches, and the numbers that are derived from them."""

@@ -1,0 +1,109 @@
+"""From traces to weights, a level at a time: detections, then fusion, then whole searches."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from activevision.bench.fitting.traces import Row, Score, Trace
+from activevision.memory.things import PEAK_LOG_ODDS
+from activevision.planning.belief import too_small
+from activevision.planning.odds import crowding
+from activevision.recognition import fitted
+from activevision.recognition.training.regression import fit_logistic
+
+# Where the data say little, a score is taken at its word: its weight is pulled towards 1, and others to 0.
+PULL = 1.0
+DOUBT = 0.25  # so many of the true labels, and of the false, are taken to be wrong: few rooms prove little
+PEAK = (1, -1, PEAK_LOG_ODDS)  # a peak has no score: the higher it is, and the better its rank, the likelier
+LEAST_ROWS = 10
+FLOORS, BLINDNESSES = np.geomspace(0.002, 0.9, 200), np.geomspace(0.25, 4, 61)
+
+
+def _logistic(
+    values: ArrayLike, true: Sequence[bool], offsets: ArrayLike, usual: Sequence[float]
+) -> list[float]:
+    """`usual` are the first weights that it is pulled towards; the rest are pulled to 0."""
+    inputs = np.column_stack([np.reshape(values, (len(true), -1)), np.ones(len(true))])
+    start = np.pad(np.array(usual, float), (0, inputs.shape[1] - len(usual)))
+    return list(start + fit_logistic(inputs, np.array(true), inputs @ start + offsets, PULL, DOUBT))
+
+
+def _by_model(rows: Iterable[tuple[Row, float]]) -> dict[str, list[float]]:
+    """Each row comes with its offset."""
+    grouped = defaultdict(list)
+    for row, offset in rows:
+        values = [each.log_odds if isinstance(each, Score) else each for each in row.values]
+        grouped[row.model].append((values, row.true, offset))
+    columns = {model: list(zip(*each, strict=True)) for model, each in grouped.items()}
+    return {
+        model: _logistic(c[0], c[1], c[2], PEAK if model.endswith("saliency") else [1])
+        for model, c in columns.items()
+        if len(c[0]) >= LEAST_ROWS
+    }
+
+
+def _detections(rows: Sequence[Row]) -> dict[str, list[float]]:
+    result = _by_model((row, 0) for row in rows)
+    if places := [row.true for row in rows if row.model == "thing by contrast"]:
+        # As a ratio of likelihoods, which does not depend on how many of each were sampled.
+        result["thing by contrast"][-1] -= math.log(sum(places) / (len(places) - sum(places)))
+    return result
+
+
+def _fusion(traces: Sequence[Trace]) -> dict[str, list[float]]:
+    fused = [each for trace in traces for each in trace.fused]
+    pairs, singles = (
+        [
+            (float(np.mean(score.sightings)), score.rest, true)
+            for score, true in fused
+            if score.unseen == unseen
+        ]
+        for unseen in (False, True)
+    )
+    if min(len(pairs), len(singles)) < LEAST_ROWS:
+        return {}
+    means, rests, true = zip(*pairs, strict=True)
+    second = _logistic(means, true, np.add(means, rests), [])
+    means, rests, true = zip(*singles, strict=True)
+    return {"second camera": second, "unseen by a camera": _logistic([], true, np.add(means, rests), [])}
+
+
+def _miss(targets: Sequence[tuple[float, bool]]) -> list[float]:
+    """The floor and the blindness, as their means given which targets were proposed."""
+    legibilities, proposed = np.transpose(targets)
+    floors = FLOORS[:, None, None]
+    missed = floors + (1 - floors) * too_small(legibilities / BLINDNESSES[:, None])
+    # Beforehand any floor is as likely as its double, and the blindness is within a factor of 1.5 of 1.
+    log_chances = np.log(np.where(proposed, 1 - missed, missed)).sum(2) - (np.log(BLINDNESSES) / 0.4) ** 2 / 2
+    chances = np.exp(log_chances - log_chances.max())
+    return [np.average(FLOORS, weights=chances.sum(1)), np.average(BLINDNESSES, weights=chances.sum(0))]
+
+
+def _searches(traces: Sequence[Trace]) -> dict[str, list[float]]:
+    result: dict[str, list[float]] = {}
+    for name in dict.fromkeys(trace.fitted for trace in traces if trace.fitted):
+        own = [trace for trace in traces if trace.fitted == name]
+        usual = max(float(np.mean([trace.look_alikes for trace in own])), 1)
+        rows = (
+            (row, -math.log(crowding(trace.look_alikes, usual))) for trace in own for row in trace.candidates
+        )
+        result |= _by_model(rows) | {f"{name}: look-alikes": [usual]}
+        if targets := [each for trace in own for each in trace.targets]:
+            result[f"{name}: miss"] = _miss(targets)
+    return result
+
+
+def fit(traces: Sequence[Trace]) -> dict[str, list[float]]:
+    """Each level is put to use at once, so that the next is fitted on the scores that it will really get."""
+    derived: dict[str, list[float]] = {}
+    for level in (
+        lambda _: _detections([row for each in traces for row in each.detections]),
+        _fusion,
+        _searches,
+    ):
+        derived |= {name: np.round(values, 4).tolist() for name, values in level(traces).items()}
+        fitted.use(derived)
+    return derived

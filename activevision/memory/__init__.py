@@ -1,0 +1,1 @@
+"""What has been seen: how finely each direction, and which things. Every value is immutable."""

@@ -1,1 +1,0 @@
-"""Searching with cameras that zoom (Coates and Ng), by a planner."""
