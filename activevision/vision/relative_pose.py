@@ -1,6 +1,7 @@
 """Where one camera is mounted relative to another, from rays to the same scene points."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -10,9 +11,12 @@ from scipy.spatial.transform import Rotation
 
 from activevision.arrays import Array
 from activevision.geometry.binocular import turn
+from activevision.vision.witnesses import projected, votes, witnesses
 
 LEAST_MATCHES, LEAST_PARALLAX_RAD = 30, math.radians(1)
 MISS_RAD, WORST_DOUBT_RAD = math.radians(0.15), math.radians(0.2)
+MOST_RIVALS, SHARED = 5, 0.25
+LEAST_VOTES, LEAD = 12, 1.2  # three planes' worth; and how far ahead of the next the best must be
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,51 +25,94 @@ class RelativePose:
     towards_second: Array  # a unit vector in the first's frame; zero if they share a place
     ranges: Array  # of each match from the first, in baselines; NaN for false ones
 
+    @property
+    def true(self) -> Array:
+        return np.isfinite(self.ranges)
 
-def _facing(rays: Array) -> Array:
-    """A rotation after which the rays are round +z."""
-    return Rotation.align_vectors([[0, 0, 1]], [rays.mean(0)])[0].as_matrix()
+
+def epipolar_misses_rad(first: Array, second: Array, towards: Array) -> Array:
+    """How far each pair of rays, in one frame, is from meeting."""
+    normals = np.cross(towards, first)
+    return (normals * second).sum(1) / (np.linalg.norm(normals, axis=1) + 1e-3)
 
 
-def relative_pose(first: Array, second: Array) -> RelativePose | None:
-    """From unit rays (n, 3) in each camera's own frame. None unless the matches settle it well."""
-    if len(first) < LEAST_MATCHES:
+def judged(first: Array, second: Array, rotation: Array, towards: Array, miss_rad: float) -> RelativePose:
+    """This pose, with the ranges of the matches that it explains."""
+    turned = second @ rotation.T
+    normals = np.cross(first, turned)
+    ranges = (np.cross(towards, turned) * normals).sum(1) / ((normals**2).sum(1) + 1e-12)
+    true = (np.abs(epipolar_misses_rad(first, turned, towards)) < miss_rad) & (ranges > 0)
+    return RelativePose(rotation, towards, np.where(true, ranges, np.nan))
+
+
+def _guessed(first: Array, second: Array, miss_rad: float) -> tuple[Array, Array] | None:
+    """The rotation and the direction that most matches agree on."""
+    if len(first) < 8:
         return None
-    turns = _facing(first), _facing(second)
-    a, b = first @ turns[0].T, second @ turns[1].T
-    ahead = (a[:, 2] > 0.3) & (b[:, 2] > 0.3)
-    a, b = (rays[ahead, :2] / rays[ahead, 2:] for rays in (a, b))
-    if len(a) < LEAST_MATCHES:
+    a, b, *turns = projected(first, second)
+    if len(a) < 8:
         return None
-    essential, inliers = cv2.findEssentialMat(b, a, np.eye(3), cv2.USAC_ACCURATE, 0.9999, MISS_RAD, 5000)
+    essential, inliers = cv2.findEssentialMat(b, a, np.eye(3), cv2.USAC_ACCURATE, 0.9999, miss_rad, 5000)
     if essential is None:
         return None
     _, rotation, towards, _ = cv2.recoverPose(essential[:3], b, a, np.eye(3), mask=inliers)
-    rotation, towards = turns[0].T @ rotation @ turns[1], turns[0].T @ towards.ravel()
-    across = np.linalg.svd(towards[None])[2][1:]
+    return turns[0].T @ rotation @ turns[1], turns[0].T @ towards.ravel()
 
-    def unpacked(values: Array) -> tuple[Array, Array]:
-        direction = towards + values[3:] @ across
-        return turn(values[:3]) @ rotation, direction / np.linalg.norm(direction)
+
+def nudged(rotation: Array, towards: Array, values: Array) -> tuple[Array, Array]:
+    """By three angles of rotation and two of direction."""
+    direction = towards + values[3:5] @ np.linalg.svd(towards[None])[2][1:]
+    return turn(values[:3]) @ rotation, direction / np.linalg.norm(direction)
+
+
+def _refined(
+    first: Array, second: Array, guess: tuple[Array, Array], miss_rad: float
+) -> tuple[RelativePose, float]:
+    """The nearest best pose, and the doubt about its rotation."""
 
     def misses_rad(values: Array) -> Array:
-        turned, direction = unpacked(values)
-        normals = np.cross(direction, first)
-        return (normals * (second @ turned.T)).sum(1) / (np.linalg.norm(normals, axis=1) + 1e-3)
+        rotation, towards = nudged(*guess, values)
+        return epipolar_misses_rad(first, second @ rotation.T, towards)
 
-    fit = least_squares(misses_rad, np.zeros(5), loss="arctan", f_scale=MISS_RAD / 2)
-    rotation, towards = unpacked(fit.x)
-    normals = np.cross(first, second @ rotation.T)
-    ranges = (np.cross(towards, second @ rotation.T) * normals).sum(1) / ((normals**2).sum(1) + 1e-12)
-    true = (np.abs(fit.fun) < MISS_RAD) & (ranges > 0)
-    if true.sum() < LEAST_MATCHES or 1 / np.median(ranges[true]) < LEAST_PARALLAX_RAD:
+    fit = least_squares(misses_rad, np.zeros(5), loss="arctan", f_scale=miss_rad / 2)
+    pose = judged(first, second, *nudged(*guess, fit.x), miss_rad)
+    if pose.true.sum() < LEAST_MATCHES:
+        return pose, math.inf
+    return pose, np.sqrt(np.diag(np.linalg.pinv(fit.jac.T @ fit.jac))[:3].max()) * fit.fun[pose.true].std()
+
+
+def _rivals(
+    first: Array, second: Array, left: Array, miss_rad: float
+) -> Iterator[tuple[RelativePose, float]]:
+    """Poses and their doubts, each drawn from the matches among `left` that no earlier one explains."""
+    for _ in range(MOST_RIVALS):
+        if not (guess := _guessed(first[left], second[left], miss_rad)):
+            return
+        yield (rival := _refined(first, second, guess, miss_rad))
+        left = left[~(rival[0].true | judged(first, second, *guess, 2 * miss_rad).true)[left]]
+
+
+def relative_pose(
+    first: Array, second: Array, miss_rad: float = MISS_RAD, worst_doubt_rad: float = WORST_DOUBT_RAD
+) -> RelativePose | None:
+    """From unit rays (n, 3) in each camera's own frame. None unless the matches settle it well."""
+    if len(first) < LEAST_MATCHES:
         return None
-    doubt_rad = np.sqrt(np.diag(np.linalg.pinv(fit.jac.T @ fit.jac))[:3].max()) * fit.fun[true].std()
-    return (
-        RelativePose(rotation, towards, np.where(true, ranges, np.nan))
-        if doubt_rad < WORST_DOUBT_RAD
-        else None
-    )
+    pools = np.arange(len(first)), witnesses(first, second)
+    found = [rival for pool in pools for rival in _rivals(first, second, pool, miss_rad)]
+    # Of poses that explain much the same matches, the one that explains fewer only fits them worse.
+    rivals: list[tuple[RelativePose, float]] = []
+    for pose, doubt_rad in sorted(found, key=lambda rival: -rival[0].true.sum()):
+        if all((pose.true & better.true).sum() < SHARED * pose.true.sum() for better, _ in rivals):
+            rivals.append((pose, doubt_rad))
+    if not rivals:
+        return None
+    counts = [votes(first, second, pose.true) for pose, _ in rivals]
+    best, doubt_rad = rivals[np.argmax(counts)]
+    *_, against, support = 0, *sorted(counts)
+    if support < max(LEAST_VOTES, LEAD * against) or doubt_rad > worst_doubt_rad:
+        return None
+    return best if 1 / np.nanmedian(best.ranges) >= LEAST_PARALLAX_RAD else None
 
 
 def shared_place(first: Array, second: Array) -> RelativePose | None:
