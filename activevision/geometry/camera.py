@@ -21,6 +21,7 @@ class CameraSpec:
     distortion: float = 0.0
     video_delay_s: float | None = None  # if unknown, the picture itself must show that a move has ended
     speed_rad_s: float = 1.5
+    delay_doubt_s: float = 0.0  # how much later still a picture may be, where the delay was only glimpsed
 
     @property
     def steerable(self) -> bool:

@@ -2,12 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import OptimizeResult, least_squares
 
 from activevision.arrays import Array, Image
 from activevision.geometry.frames import Mount, Pose, mount_from_camera
@@ -17,6 +17,7 @@ from activevision.vision.keypoints import Keypoints, correspondences, find_keypo
 
 LEAST_MATCHES, MOST_MATCHES = 12, 120
 WORST_RESIDUAL = 1 / 400  # of the picture's width
+SQUARE_ENOUGH, CLEARLY_BETTER = 0.03, 0.8  # of a pixel's shape, and of the cost of a fit
 GUESSED_HFOV_RAD, GUESSED_TILT_RAD = math.radians(55), math.radians(-15)
 
 
@@ -58,6 +59,7 @@ def shift_and_scale(a: Keypoints, b: Keypoints, lens: Lens) -> tuple[Array, floa
 class Sweep:
     lens: Lens
     angles_rad: Array  # (n, 2): pan from the first picture's, and true tilt; NaN for one that overlaps none
+    pixel_aspect: float = 1.0  # a pixel's width over its height. Unless it is 1, resample and fit again.
 
 
 def fit_sweep(pictures: Sequence[Keypoints], guess: Lens, places: Array | None = None) -> Sweep | None:
@@ -102,31 +104,40 @@ def fit_sweep(pictures: Sequence[Keypoints], guess: Lens, places: Array | None =
     def unpacked(values: Array) -> tuple[Lens, Array]:
         return replace(guess, hfov_rad=values[0], distortion=values[1]), np.r_[0, values[2:]].reshape(-1, 2)
 
-    def misses_px(values: Array) -> Array:
+    def misses_px(values: Array, pixel_aspect: float = 1.0) -> Array:
         lens, angles = unpacked(values)
+        square = lens.centre_px + (pixels - lens.centre_px) / [1, pixel_aspect]
         turns = np.array([mount_from_camera(*pair) for pair in angles])
-        first, second = np.einsum("snij,snj->sni", turns[owners], lens.rays(pixels))
+        first, second = np.einsum("snij,snj->sni", turns[owners], lens.rays(square))
         return ((first - second) * lens.focal_px).ravel()
 
     start = np.r_[guess.hfov_rad, 0, np.nan_to_num(angles_rad).ravel()[1:]]
     lower, upper = np.r_[0.02, -0.6, np.full(len(start) - 2, -7)], np.r_[2.8, 0.6, np.full(len(start) - 2, 7)]
-    for loss, scale_px in (("soft_l1", guess.width_px / 100), ("cauchy", guess.width_px / 1000)):
-        fit = least_squares(
-            misses_px,
-            start,
-            bounds=(lower, upper),
-            loss=loss,
-            f_scale=scale_px,
-            x_scale="jac",
-            max_nfev=60,
-        )
-        start = fit.x
-    lens, angles_rad = unpacked(start)
+
+    def fitted(misses: Callable[[Array], Array], start: Array, lower: Array, upper: Array) -> OptimizeResult:
+        for loss, scale_px in (("soft_l1", guess.width_px / 100), ("cauchy", guess.width_px / 1000)):
+            fit = least_squares(
+                misses, start, bounds=(lower, upper), loss=loss, f_scale=scale_px, x_scale="jac", max_nfev=60
+            )
+            start = fit.x
+        return fit
+
+    fit, pixel_aspect = fitted(misses_px, start, lower, upper), 1.0
+    free = fitted(
+        lambda values: misses_px(values[:-1], values[-1]),
+        np.r_[start, 1],
+        np.r_[lower, 0.4],
+        np.r_[upper, 2.5],
+    )
+    if abs(free.x[-1] - 1) > SQUARE_ENOUGH and free.cost < CLEARLY_BETTER * fit.cost:
+        fit, pixel_aspect = free, float(free.x[-1])
+    lens, angles_rad = unpacked(fit.x[: len(start)])
     if np.median(np.abs(fit.fun)) > WORST_RESIDUAL * guess.width_px:
         return None
     return Sweep(
         replace(lens, hfov_rad=float(lens.hfov_rad), distortion=float(lens.distortion)),
         np.where(joined[:, None], angles_rad, np.nan),
+        pixel_aspect,
     )
 
 

@@ -32,6 +32,8 @@ class Calibration(_Frozen):
     tilt_scale: float = 1.0
     tilt_offset_deg: float = 0.0
     distortion: float = 0.0
+    sent_aspect: float | None = Field(default=None, gt=0)  # width over height of the pictures, in pixels
+    view_aspect: float | None = Field(default=None, gt=0.1, lt=10)  # and of what they show
     video_delay_s: float | None = None
     speed_deg_s: float = 60.0
     position_m: Triple | None = None  # None unless measured against the rig's first camera

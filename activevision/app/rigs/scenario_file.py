@@ -22,7 +22,7 @@ class HeadTable(Table):
     speed_deg_s: float | None = Field(default=None, ge=10, le=1000)
     backlash_deg: float | None = Field(default=None, ge=0, le=10)
     pointing_error_deg: float | None = Field(default=None, ge=0, le=10)
-    video_delay_s: float | None = Field(default=None, ge=0, le=3)
+    video_delay_s: float | None = Field(default=None, ge=0, le=10)
     frame_hz: float | None = Field(default=None, ge=1, le=60)
     noise: float | None = Field(default=None, gt=0, le=50)
 
