@@ -10,7 +10,7 @@ from activevision.behaviours.sensing import DISTURBED, close_to
 from activevision.errors import DeviceError
 from activevision.geometry.frames import Pose
 from activevision.runtime.messages import Frame
-from activevision.runtime.stillness import until_still
+from activevision.runtime.stillness import LONGEST_DELAY_S, until_still
 from activevision.runtime.system import STOP_S, Eye, System, together
 
 SETTLED_S, STUCK_S, LONGEST_MOVE_S = 0.12, 1.5, 30.0
@@ -86,10 +86,14 @@ async def _look(system: System, eye: Eye, goal: Pose) -> Frame:
     frame = await eye.frames.current()
     while frame.exposed_at_s < rested_at_s + SETTLED_S:  # the lens comes to rest after the encoders do
         frame = await eye.frames.next()
-    if eye.spec.video_delay_s is None:
+    if doubt_s := LONGEST_DELAY_S if eye.spec.video_delay_s is None else eye.spec.delay_doubt_s:
         moved = not close_to(before.pose, frame.pose, frame.pose.hfov_rad / 30, 0.08)
         frame = await until_still(
-            eye.frames.next, lambda each: each.bgr, system.compute, before if moved else None
+            eye.frames.next,
+            lambda each: each.bgr,
+            system.compute,
+            before if moved else None,
+            patience_s=doubt_s,
         )
     await system.compute(lambda: frame.bgr, 0)  # a damaged picture is this camera's failure
     return frame

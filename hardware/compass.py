@@ -1,4 +1,4 @@
-"""A position for a camera that reports none: each picture at rest is located among earlier ones.
+"""A position for a camera whose own is missing or false: each still picture is located among earlier ones.
 
 Pan is counted from where the camera pointed at first. Zoom is the log of the magnification.
 """
@@ -8,6 +8,7 @@ from collections import deque
 from dataclasses import replace
 from functools import partial
 
+import cv2
 import numpy as np
 import trio
 
@@ -17,23 +18,34 @@ from activevision.geometry.frames import Pose
 from activevision.geometry.lens import Lens, magnification, magnified
 from activevision.hardware.bursts import FIRST_S, LONGEST_S, SLOW
 from activevision.hardware.driver import Axes, Driver
-from activevision.hardware.steering import Steering
-from activevision.hardware.video.stream import Develop, Video
+from activevision.hardware.steering import Lost, Steering, undone_on_failure
+from activevision.hardware.video.shape import Shaped
+from activevision.hardware.video.stream import Develop
 from activevision.runtime.clock import Compute
-from activevision.runtime.stillness import until_still
+from activevision.runtime.stillness import SETTLING_S, until_still
 from activevision.vision.keypoints import Keypoints
 from activevision.vision.registration import same_view, thumbnail
-from activevision.vision.rotations import GUESSED_HFOV_RAD, fit_sweep, landmarks, locate, shift_and_scale
+from activevision.vision.rotations import (
+    GUESSED_HFOV_RAD,
+    Sweep,
+    fit_sweep,
+    landmarks,
+    locate,
+    shift_and_scale,
+)
 
 MOST_MAGNIFICATION = 32  # at zoom 1
 GAP_S, LONGEST_SETTLING_S, ZOOM_OUT_S, IDLE_CHECK_S = 0.6, 10.0, 4.0, 1.0
-STEP, GROPES = 0.4, 4  # the first is a share of the view
+STEP, ENOUGH, NO_PROGRESS = 0.4, 0.12, 0.002  # shares of the view
+GROPES = 4
 MOST_KEYFRAMES, KEYFRAMES_TRIED, LOCATING_COST_S = 200, 5, 0.1
+Run = tuple[int, float, float]  # an axis, its speed, and the seconds
 
 
 class Compass:
-    def __init__(self, video: Video, compute: Compute) -> None:
-        self._video, self._compute = video, compute
+    def __init__(self, video: Shaped, compute: Compute, delay_s: float) -> None:
+        self._video, self._compute, self._delay_s = video, compute, delay_s
+        video.lenient = True  # a picture of another view cannot be located, so it does no harm
         self.lens = Lens(640, 480, GUESSED_HFOV_RAD)  # at its widest
         self._keyframes: deque[tuple[Pose, Keypoints]] = deque(maxlen=MOST_KEYFRAMES)
         self._pose, self._picture, self._checked_at_s = (
@@ -76,6 +88,7 @@ class Compass:
 
     async def _still_picture(self, moved: bool) -> Image:
         before: Develop | None = partial(np.asarray, self._picture) if moved else None
+        await trio.sleep(self._delay_s if moved else 0)
         develop = await until_still(
             self._video.next_picture,
             lambda develop: develop(),
@@ -83,6 +96,7 @@ class Compass:
             before,
             GAP_S,
             LONGEST_SETTLING_S,
+            SETTLING_S,
         )
         self._picture = await self._compute(develop, 0.005)
         return self._picture
@@ -111,39 +125,64 @@ class Compass:
                 if distance(pose, self._axes(found)) > 0.15:
                     self._keyframes.append((found, seen))
                 return found
-        raise DeviceError(
-            "the camera reports no position, and its picture shows nothing that it has seen;"
+        raise Lost(
+            "the camera reports no usable position, and its picture shows nothing that it has seen;"
             " turn it to a view with more detail"
         )
+
+    async def _grope(self, steering: Steering, runs: list[Run]) -> list[tuple[Image, Keypoints]]:
+        """The pictures before and after each burst. Those are added to `runs`."""
+
+        async def shot(moved: bool) -> tuple[Image, Keypoints]:
+            bgr = await self._still_picture(moved)
+            return bgr, await self._compute(partial(landmarks, bgr), LOCATING_COST_S)
+
+        shots, self.lens = [await shot(False)], Lens(*self._video.size_px, GUESSED_HFOV_RAD)
+        for axis, legs in ((0, 2), (1, 1)):
+            seconds, speed, turned_back = FIRST_S[SLOW], (SLOW, -SLOW)[axis], False
+            for _ in range(legs):
+                for _ in range(GROPES):  # longer each time that the view has moved, but too little
+                    await steering.run_motors(np.eye(3)[axis] * speed, np.eye(3)[axis] * seconds)
+                    runs.append((axis, speed, seconds))
+                    shots.append(await shot(True))
+                    moved = shift_and_scale(shots[-2][1], shots[-1][1], self.lens)
+                    if moved is None or (share := abs(moved[0][axis]) / self._video.size_px[axis]) > ENOUGH:
+                        break
+                    if share > NO_PROGRESS:
+                        seconds = min(seconds * min(2 * ENOUGH / share, 4), LONGEST_S)
+                    elif turned_back:
+                        break
+                    else:  # it may be at its stop
+                        speed, turned_back = -speed, True
+        return shots
+
+    def _fitted(self, shots: list[tuple[Image, Keypoints]]) -> tuple[Sweep, list[Keypoints]]:
+        sweep = fit_sweep(pictures := [seen for _, seen in shots], self.lens)
+        if sweep and sweep.pixel_aspect != 1:
+            self._video.square(self._video.view_aspect * sweep.pixel_aspect)
+            pictures = [landmarks(cv2.resize(bgr, self._video.size_px)) for bgr, _ in shots]
+            sweep = fit_sweep(pictures, Lens(*self._video.size_px, GUESSED_HFOV_RAD))
+        if sweep is None or np.isnan(sweep.angles_rad[-1]).any():
+            raise DeviceError(
+                "the camera reports no usable position, and its picture does not show it turning;"
+                " point it at a scene with more detail"
+            )
+        return sweep, pictures
 
     async def start(self, driver: Driver) -> Steering:
         """Zooms out, and turns a little each way to measure the lens and the tilt."""
         steering = Steering(driver, self, ("continuous",))
         await steering.run_motors(np.array([0, 0, -1]), np.array([0, 0, ZOOM_OUT_S]))
-        height_px, width_px = (bgr := await self._still_picture(False)).shape[:2]
-        self.lens = Lens(width_px, height_px, GUESSED_HFOV_RAD)
-        pictures, runs = [await self._compute(partial(landmarks, bgr), LOCATING_COST_S)], []
-        for axis, signs in ((0, (1, 1)), (1, (-1,))):
-            seconds = FIRST_S
-            for sign in signs:
-                for _ in range(GROPES):  # ever longer, until the view has moved enough to tell
-                    await steering.run_motors(np.eye(3)[axis] * sign * SLOW, np.eye(3)[axis] * seconds)
-                    pictures.append(
-                        await self._compute(
-                            partial(landmarks, await self._still_picture(True)), LOCATING_COST_S
-                        )
-                    )
-                    runs.append((axis, sign * SLOW, seconds))
-                    moved = shift_and_scale(pictures[-2], pictures[-1], self.lens)
-                    if moved is None or (share := abs(moved[0][axis]) / self.lens.centre_px[axis] / 2) > 0.12:
-                        break
-                    seconds = min(seconds * min(0.25 / max(share, 1e-3), 4), LONGEST_S)
-        sweep = await self._compute(partial(fit_sweep, pictures, self.lens), LOCATING_COST_S)
-        if sweep is None or np.isnan(sweep.angles_rad[-1]).any():
-            raise DeviceError(
-                "the camera reports no position, and its picture does not show it turning;"
-                " point it at a scene with more detail"
-            )
+        await trio.sleep(self._delay_s)
+        runs: list[Run] = []
+
+        async def undo() -> None:
+            for axis, speed, seconds in reversed(runs):
+                await steering.run_motors(np.eye(3)[axis] * -speed, np.eye(3)[axis] * seconds)
+
+        async with undone_on_failure(undo):
+            shots = await self._grope(steering, runs)
+            sweep, pictures = await self._compute(partial(self._fitted, shots), LOCATING_COST_S)
         self.lens = sweep.lens
         poses = [
             Pose(pan_rad, tilt_rad, self.lens.hfov_rad) for pan_rad, tilt_rad in sweep.angles_rad.tolist()

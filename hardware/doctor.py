@@ -8,7 +8,7 @@ import numpy as np
 import trio
 
 from activevision.arrays import Array
-from activevision.errors import DeviceError
+from activevision.errors import DeviceError, InputError
 from activevision.geometry.lens import Lens
 from activevision.hardware.bursts import SLOW
 from activevision.hardware.calibration.camera import behaves_as
@@ -16,7 +16,7 @@ from activevision.hardware.calibration.model import Calibration
 from activevision.hardware.calibration.timing import timed_move
 from activevision.hardware.driver import Axes, Move, Refused
 from activevision.hardware.unit import Unit
-from activevision.runtime.stillness import until_still
+from activevision.runtime.stillness import LONGEST_DELAY_S
 from activevision.vision.rotations import GUESSED_HFOV_RAD, LEAST_MATCHES, landmarks, shift_and_scale
 
 STEP_DEG, DRIVE_S, FRAMES_TIMED = 4.0, 0.4, 6
@@ -34,7 +34,7 @@ async def _shown(unit: Unit, move: Callable[[], Awaitable[object]]) -> tuple[Arr
     before = await unit.picture()
     await move()
     await trio.sleep(0.5)
-    after = await until_still(unit.picture, np.asarray, unit.compute, before, 0.4, 8)
+    after = await unit.settled(partial(np.asarray, before), 0.4)
     lens = Lens(*unit.size_px, GUESSED_HFOV_RAD)
     moved = await unit.compute(lambda: shift_and_scale(landmarks(before), landmarks(after), lens), 0.2)
     return moved or (np.full(2, lens.width_px), 1.0)  # it left the view altogether
@@ -62,15 +62,18 @@ async def _try_move(unit: Unit, kind: Move, sign: int) -> Check:
 
 
 async def examine(unit: Unit, calibration: Calibration | None) -> list[Check]:
-    """The camera is left where it was."""
+    """The camera is left where it was, even if this fails."""
     facts, started_s = unit.steering.driver.facts, trio.current_time()
     for _ in range(FRAMES_TIMED):
         await unit.video.next_picture()
     rate = f"{FRAMES_TIMED / (trio.current_time() - started_s):.0f} frames a second"
     checks = [
         Check("login", True, facts.model),
-        Check("video", True, "{} x {}, ".format(*unit.size_px) + rate),
+        Check("video", True, "{} x {}, ".format(*unit.video.sent_px) + rate),
     ]
+    if len(facts.profiles) > 1:
+        others = ", ".join(facts.profiles[1:])
+        checks.append(Check("profile", True, f"{facts.profiles[0]}; ?profile= can also choose {others}"))
     if not facts.moves:
         return [
             *checks,
@@ -80,12 +83,13 @@ async def examine(unit: Unit, calibration: Calibration | None) -> list[Check]:
         raise DeviceError(
             "the picture shows too little to check moves in; point the camera at a lit scene with detail"
         )
-    checks.append(
-        Check(
-            "position", not unit.compass, "not reported; it is read from the picture" if unit.compass else ""
-        )
-    )
-    home = await unit.steering.read()
+    async with unit.returning() as home:
+        return checks + await _motors(unit, home, calibration)
+
+
+async def _motors(unit: Unit, home: Axes, calibration: Calibration | None) -> list[Check]:
+    untold = "not reported, or false; it is read from the picture"
+    checks = [Check("position", not unit.compass, untold if unit.compass else "")]
     inward = -1 if home.pan > 0 else 1
     kinds: tuple[Move, ...] = ("absolute", "relative", "continuous")
     moves = [await _try_move(unit, kind, inward * (-1) ** index) for index, kind in enumerate(kinds)]
@@ -102,6 +106,8 @@ async def examine(unit: Unit, calibration: Calibration | None) -> list[Check]:
             "" if stopped else "it keeps moving; do not leave it unattended",
         ),
     ]
+    if unit.compass:
+        await unit.compass.at_rest()  # it has not followed the moves above
     await unit.look(home)
     _, scale = await _shown(
         unit, partial(unit.look, home._replace(zoom=home.zoom + (0.06 if home.zoom < 0.5 else -0.06)))
@@ -120,11 +126,16 @@ async def examine(unit: Unit, calibration: Calibration | None) -> list[Check]:
             Check(
                 "video delay",
                 delay_s is not None,
-                f"at most {delay_s:.2f} s" if delay_s else "over 3 s; choose a lighter stream",
+                f"at most {delay_s:.2f} s"
+                if delay_s
+                else f"over {LONGEST_DELAY_S:.0f} s; choose a lighter stream",
             )
         )
         await unit.look(home)
-        right = calibration is not None and await behaves_as(unit, calibration)
+        try:
+            right = calibration is not None and await behaves_as(unit, calibration)
+        except InputError:  # it was calibrated for pictures of another shape
+            right = False
         checks.append(
             Check("angles and lens", right, "" if right else "unknown or wrong; run `activevision calibrate`")
         )

@@ -33,6 +33,8 @@ class Facts:
     zoom_curve: Sequence[tuple[float, float]] = ((0, 0), (1, 1))  # zoom, and the share of the magnification
     videos: Sequence[Address] = ()  # best first
     model: str = ""
+    address: Address | None = None  # with the port that was found
+    profiles: Sequence[str] = ()  # the one in use first
 
 
 class Refused(DeviceError):
@@ -46,6 +48,9 @@ class Driver:
     """
 
     facts = Facts()
+
+    async def explore(self) -> None:
+        """Complete `facts` by moving, if need be. It is called once, before the first move."""
 
     async def position(self) -> Axes | None:
         """None if the camera cannot tell; the picture then does."""

@@ -1,14 +1,14 @@
 """Takes any camera to a position: by absolute moves where they work, else relative, else timed ones."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import Protocol
 
 import numpy as np
 import trio
 
 from activevision.arrays import Array
-from activevision.errors import DeviceError
+from activevision.errors import ActiveVisionError, DeviceError
 from activevision.hardware.bursts import Bursts
 from activevision.hardware.driver import Axes, Driver, Move, Refused
 from activevision.runtime.clock import Pace
@@ -16,7 +16,13 @@ from activevision.runtime.clock import Pace
 POLL_S, STABLE_S, STARTS_WITHIN_S, LONGEST_MOVE_S = 0.04, 0.25, 1.5, 30.0
 STILL, EVIDENT = np.array([0.02, 0.02, 0.0005]), np.array([0.5, 0.5, 0.01])
 MOST_STEPS, MOST_BURSTS, MOST_FRUITLESS = 4, 60, 5
-STOP_TRIES = 2
+STOP_TRIES, RENEW_S = 2, 0.4  # a continuous move that is not renewed is meant to end by itself
+FINE, NOISE = Axes(0.2, 0.2, 0.004), np.array([0.08, 0.08, 0.001])
+TURNING = np.array([True, True, False])
+
+
+class Lost(DeviceError):
+    """The feedback cannot tell where the last move ended."""
 
 
 class Feedback(Protocol):
@@ -31,6 +37,17 @@ class Feedback(Protocol):
 
 def offset(goal: Axes, position: Axes) -> Array:
     return np.subtract(goal, position)
+
+
+@asynccontextmanager
+async def undone_on_failure(undo: Callable[[], Awaitable[object]]) -> AsyncIterator[None]:
+    """Not when cancelled or interrupted: whoever does that wants the camera to stop."""
+    try:
+        yield
+    except Exception:
+        with suppress(ActiveVisionError):
+            await undo()
+        raise
 
 
 class Encoders:
@@ -91,6 +108,14 @@ class Steering:
                     raise
                 self.moves.pop(0)
 
+    async def arrive(self, goal: Axes) -> Axes:
+        """Where the camera came to rest."""
+        before = await self.read()
+        await self.go(goal, FINE)
+        if (far := np.abs(offset(goal, before)) > EVIDENT).any():
+            await self.starts_from(before, far)
+        return await self.feedback.at_rest()
+
     async def starts_from(self, before: Axes, axes: Array) -> bool:
         """Whether one of these axes begins to move."""
         with trio.move_on_after(STARTS_WITHIN_S):
@@ -101,7 +126,7 @@ class Steering:
 
     async def _confirm(self, before: Axes, step: Array) -> None:
         """Some cameras accept a kind of move and stay put, or zoom when told to turn."""
-        turning = (np.abs(step) > EVIDENT) & [True, True, False]
+        turning = (np.abs(step) > EVIDENT) & TURNING
         if turning.any() and not self._proven:
             if not await self.starts_from(before, turning):
                 raise Refused(
@@ -141,14 +166,19 @@ class Steering:
                 step[2] = 0  # travel while the view is wide
             position = await self._burst(position, step.clip(-reach, reach))
             left = np.abs(offset(goal, position))
-            fruitless = np.where(left < nearest - STILL, 0, fruitless + (step != 0))
+            costs = [MOST_FRUITLESS / 2 if axis.stalled else 1 for axis in self.bursts]
+            fruitless = np.where(left < nearest - STILL, 0, fruitless + (step != 0) * costs)
             nearest = np.minimum(nearest, left)
 
     async def run_motors(self, speeds: Array, seconds: Array) -> None:
         """Each for its own time. They are stopped whatever happens: no camera is trusted to time out."""
         try:
             started_s, elapsed_s = None, 0.0
-            for end_s in np.unique(seconds[seconds > 0]):
+            renewals_s = np.arange(RENEW_S, seconds.max() - RENEW_S / 4, RENEW_S)
+            for end_s in np.union1d(seconds[seconds > 0], renewals_s):
+                if started_s and trio.current_time() >= started_s + end_s:
+                    elapsed_s = end_s  # a camera that is slow to answer must not make the burst longer
+                    continue
                 await self.driver.drive(Axes(*(speeds * (seconds > elapsed_s)).tolist()))
                 started_s, elapsed_s = started_s or trio.current_time(), end_s
                 await trio.sleep_until(started_s + end_s)
@@ -165,9 +195,13 @@ class Steering:
         ]
         speeds, seconds = np.array(plans).T
         await self.run_motors(speeds, seconds)
-        after = await self.feedback.at_rest(Axes(*(position + step).tolist()))
+        try:
+            after = await self.feedback.at_rest(Axes(*(position + step).tolist()))
+        except Lost:
+            await self.run_motors(-speeds, seconds)  # back to a view that is known
+            raise
         for axis, speed, run_s, moved, least in zip(
-            self.bursts, speeds, seconds, offset(after, position), 4 * STILL, strict=True
+            self.bursts, speeds, seconds, offset(after, position), NOISE, strict=True
         ):
             if speed:
                 axis.note(speed, run_s, moved, least)

@@ -14,6 +14,7 @@ from activevision.geometry.binocular import StereoSpec
 from activevision.geometry.lens import Lens, magnified
 from activevision.hardware.address import Address
 from activevision.hardware.driver import Axes, Driver, opener_for
+from activevision.hardware.video.shape import Shaped
 from activevision.hardware.video.stream import Develop, Video, open_video
 from activevision.runtime.protocols import PicturePair
 from activevision.runtime.system import together
@@ -71,19 +72,19 @@ class StereoCameras:
 async def open_stereo(settings: StereoSettings, left: Video, wide: Lens) -> AsyncIterator[StereoCameras]:
     """`left` is the neck's video, which is open already."""
 
-    async def lens(video: Video) -> Lens:
+    async def opened(address: Address) -> Shaped:
+        video = await stack.enter_async_context(open_video([address]))
         height_px, width_px = (await trio.to_thread.run_sync(await video.next_picture())).shape[:2]
-        return Lens(width_px, height_px, math.radians(settings.foveal_hfov_deg))
+        return Shaped(video, (width_px, height_px), address.place)
 
     async with AsyncExitStack() as stack:
-        right, *foveal = [
-            await stack.enter_async_context(open_video([a])) for a in (settings.right, *settings.foveal)
-        ]
+        right, *foveal = [await opened(address) for address in (settings.right, *settings.foveal)]
+        right.size_px = (wide.width_px, wide.height_px)
         small = wide.resized(FOVEAL_PX)
         middle = Lens(
             small.width_px, small.height_px, magnified(wide.hfov_rad, DIGITAL_ZOOM), wide.distortion
         )
-        narrow = await lens(foveal[0]) if foveal else middle
+        narrow = Lens(*foveal[0].size_px, math.radians(settings.foveal_hfov_deg)) if foveal else middle
         unit = settings.vergence
         motor = await stack.enter_async_context(opener_for(unit.scheme)(unit)) if unit else None
         spec = StereoSpec(settings.baseline_m, wide, narrow, settings.foveal_drop_m, bool(motor))

@@ -32,9 +32,8 @@ class NoLook:
         """Hides whatever was a zone in any pose that the camera may have had at the exposure."""
         if not self.zones:
             return develop
-        since_s = now_s - (
-            LONGEST_DELAY_S if camera.video_delay_s is None else camera.video_delay_s + TIMING_DOUBT_S
-        )
+        delay_s = LONGEST_DELAY_S if camera.video_delay_s is None else camera.video_delay_s
+        since_s = now_s - delay_s - max(camera.delay_doubt_s, TIMING_DOUBT_S)
         first = max(sum(reading.read_at_s < since_s for reading in history) - 1, 0)
         poses = [reading.pose for reading in list(history)[first:]]
         unknown = now_s - history[-1].read_at_s > LONGEST_GAP_S

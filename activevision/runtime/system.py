@@ -45,7 +45,7 @@ class Eye:
 
         self.poses: Latest[PoseReading] = Latest(SILENCE_S, silent("position"))
         self.frames: Latest[Frame] = Latest(SILENCE_S, silent("video"))
-        self.history: deque[PoseReading] = deque(maxlen=128)
+        self.history: deque[PoseReading] = deque(maxlen=320)  # 16 s: more than the latest video
         self.delay_s = USUAL_DELAY_S if self.spec.video_delay_s is None else self.spec.video_delay_s
         self.commanded_at_s, self.steering = -math.inf, False
         self.pursuing = False

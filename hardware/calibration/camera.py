@@ -73,13 +73,15 @@ def _inward(unit: Unit, start: Axes, step: Array) -> Axes:
 
 async def behaves_as(unit: Unit, calibration: Calibration) -> bool:
     """Whether a small move shifts the picture as it should. A blank scene gets the benefit of the doubt."""
-    start, known = await _look(unit, await unit.steering.read(), 0)
-    before = calibration.pose(start)
-    step_deg = CHECK_STEP * math.degrees(before.hfov_rad)
-    position, seen = await _look(unit, _inward(unit, start, np.array([step_deg, step_deg, 0])))
-    told = calibration.pose(position)
-    found = await unit.compute(partial(locate, known, before, unit.lens(calibration), seen), COST_S)
-    await unit.look(start, 0)
+    unit.adopt(calibration)
+    async with unit.returning() as home:
+        start, known = await _look(unit, home, 0)
+        before = calibration.pose(start)
+        step_deg = CHECK_STEP * math.degrees(before.hfov_rad)
+        position, seen = await _look(unit, _inward(unit, start, np.array([step_deg, step_deg, 0])))
+        told = calibration.pose(position)
+        found = await unit.compute(partial(locate, known, before, unit.lens(calibration), seen), COST_S)
+        await unit.look(start, 0)
     if found is None:  # pictures that overlap, and that no turn of this lens explains, do tell
         return shift_and_scale(known, seen, unit.lens(calibration)) is None
     return math.degrees(
@@ -88,10 +90,17 @@ async def behaves_as(unit: Unit, calibration: Calibration) -> bool:
 
 
 async def calibrate_camera(unit: Unit) -> Calibrated:
-    """The camera is left where it was."""
+    """The camera is left where it was, even if this fails."""
     if unit.compass or not unit.steering.moves:
         return await _as_it_is(unit)
-    home, guess = await unit.steering.read(), Lens(*unit.size_px, GUESSED_HFOV_RAD)
+    async with unit.returning() as home:
+        calibrated = await _swept(unit, home)
+        await unit.look(home, 0)
+    return calibrated
+
+
+async def _swept(unit: Unit, home: Axes, may_reshape: bool = True) -> Calibrated:
+    guess = Lens(*unit.size_px, GUESSED_HFOV_RAD)
     start, known = await _look(unit, home._replace(zoom=0))
     view_units = await _view_in_units(unit, start, known, guess)
     await unit.look(start)
@@ -103,7 +112,12 @@ async def calibrate_camera(unit: Unit) -> Calibrated:
     sweep, looks, (pan_scale, pan_offset_deg), (tilt_scale, tilt_offset_deg) = await unit.compute(
         partial(_fitted, unit, looks, guess, view_units), 10 * COST_S
     )
+    if sweep.pixel_aspect != 1 and may_reshape:
+        unit.video.square(unit.video.view_aspect * sweep.pixel_aspect)
+        return await _swept(unit, home, False)
     calibration = Calibration(
+        sent_aspect=unit.video.sent_aspect,
+        view_aspect=unit.video.view_aspect,
         widest_deg=math.degrees(sweep.lens.hfov_rad),
         pan_scale=pan_scale,
         tilt_scale=tilt_scale,
@@ -116,9 +130,7 @@ async def calibrate_camera(unit: Unit) -> Calibrated:
         (View.of(sweep.lens, Mount(), pan_rad - math.radians(pan_offset_deg), tilt_rad), seen)
         for (pan_rad, tilt_rad), (_, seen) in zip(sweep.angles_rad, looks, strict=True)
     ]
-    calibration = await _with_zoom(unit, calibration, views)
-    await unit.look(home, 0)
-    return Calibrated(calibration, views)
+    return Calibrated(await _with_zoom(unit, calibration, views), views)
 
 
 def _fitted(

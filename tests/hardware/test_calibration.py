@@ -69,9 +69,12 @@ def test_a_glide_that_is_not_renewed_is_stopped(table):
         async with open_system(CameraSet([camera := NetworkCamera(unit, unit.nominal())]), compute):
             await camera.glide(0.2, 0)
             await trio.sleep(1)
+        return trio.current_time()
 
-    clock.run(main, 0)
-    assert gimbal.reading(1.5) == gimbal.reading(1e6) and 0 < gimbal.reading(1e6).pan_rad < 0.25
+    assert (
+        gimbal.reading(clock.run(main, 0) + 0.5) == gimbal.reading(1e6)
+        and 0 < gimbal.reading(1e6).pan_rad < 0.25
+    )
 
 
 def test_a_released_calibration_file_opens_and_a_damaged_one_is_named(stored, tmp_path):

@@ -17,6 +17,7 @@ from activevision.hardware.address import Address
 from activevision.hardware.driver import opener_for
 from activevision.hardware.stereo_head import StereoSettings
 from activevision.hardware.unit import CameraSettings
+from activevision.runtime.stillness import LONGEST_DELAY_S
 
 PASSWORD_ENV = "CAMERA_PASSWORD"
 FieldOfView = Annotated[float, Field(gt=0.1, lt=170)]
@@ -43,10 +44,11 @@ class CameraTable(Table):
     mount_deg: tuple[float, float, float] | None = None  # pan, tilt and roll of the base
     hfov_deg: tuple[FieldOfView, FieldOfView] | FieldOfView | None = None
     distortion: Distortion = 0.0
-    video_delay_s: float | None = Field(default=None, ge=0, le=3)
+    video_delay_s: float | None = Field(default=None, ge=0, le=LONGEST_DELAY_S)
     upside_down: bool = False
+    aspect_ratio: float | None = Field(default=None, ge=0.25, le=4)
 
-    def settings(self, name: str) -> CameraSettings:
+    def settings(self, name: str, private: bool = False) -> CameraSettings:
         address, video = (
             url and _address(url, self.password_env, f"camera {name!r}") for url in (self.url, self.video)
         )
@@ -65,6 +67,8 @@ class CameraTable(Table):
             self.video_delay_s,
             video or None,
             self.upside_down,
+            self.aspect_ratio,
+            private,
         )
 
 
@@ -104,6 +108,10 @@ class RigFile(Zoned):
     def names(self) -> list[str]:
         return [camera.name or f"camera{index}" for index, camera in enumerate(self.camera, 1)]
 
+    def settings(self) -> list[CameraSettings]:
+        private = bool(self.no_look)
+        return [table.settings(name, private) for table, name in zip(self.camera, self.names, strict=True)]
+
     @property
     def key(self) -> str:
         """Names what is stored about these cameras. Logins, regions and zones do not change it."""
@@ -115,6 +123,7 @@ class RigFile(Zoned):
                 address.options.get("camera"),
                 address.options.get("model"),
                 camera.upside_down,
+                *filter(None, [address.options.get("profile")]),  # if given: earlier keys must not change
             )
             for name, camera in zip(self.names, self.camera, strict=True)
         ]
