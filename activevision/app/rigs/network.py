@@ -29,7 +29,7 @@ class NetworkRig:
 
     def __init__(self, file: RigFile) -> None:
         self.file = self.zoned = file
-        self.cameras = [table.settings(name) for table, name in zip(file.camera, file.names, strict=True)]
+        self.cameras = file.settings()
         self._stereo = file.stereo.settings() if file.stereo else None
         self._tables = dict(zip(file.names, file.camera, strict=True))
         self.description = ", ".join(f"{camera.name} at {camera.address.host}" for camera in self.cameras)
