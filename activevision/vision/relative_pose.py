@@ -16,6 +16,7 @@ from activevision.vision.witnesses import projected, votes, witnesses
 LEAST_MATCHES, LEAST_PARALLAX_RAD = 30, math.radians(1)
 MISS_RAD, WORST_DOUBT_RAD = math.radians(0.15), math.radians(0.2)
 MOST_RIVALS, SHARED = 5, 0.25
+CHANCE = 0.15  # of the most that any pose explains; stray matches alone give less
 LEAST_VOTES, LEAD = 12, 1.2  # three planes' worth; and how far ahead of the next the best must be
 
 
@@ -103,6 +104,8 @@ def relative_pose(
     # Of poses that explain much the same matches, the one that explains fewer only fits them worse.
     rivals: list[tuple[RelativePose, float]] = []
     for pose, doubt_rad in sorted(found, key=lambda rival: -rival[0].true.sum()):
+        if rivals and pose.true.sum() < CHANCE * rivals[0][0].true.sum():
+            break
         if all((pose.true & better.true).sum() < SHARED * pose.true.sum() for better, _ in rivals):
             rivals.append((pose, doubt_rad))
     if not rivals:
