@@ -14,6 +14,7 @@ from activevision.geometry.binocular import turn
 from activevision.vision.witnesses import projected, votes, witnesses
 
 LEAST_MATCHES, LEAST_PARALLAX_RAD = 30, math.radians(1)
+TOGETHER_M = 0.1  # cameras this close share a place, and give no range
 MISS_RAD, WORST_DOUBT_RAD = math.radians(0.15), math.radians(0.2)
 MOST_RIVALS, SHARED = 5, 0.25
 CHANCE = 0.15  # of the most that any pose explains; stray matches alone give less

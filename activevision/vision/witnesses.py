@@ -42,7 +42,7 @@ def _largest_plane(first: Array, second: Array) -> Array:
 def witnesses(first: Array, second: Array) -> Array:
     """Indices into the unit rays (n, 3). A spot that was matched in several views counts once."""
     cells = np.c_[first / SPOT_RAD, second / (4 * SPOT_RAD)].round()
-    left, chosen = np.unique(cells, axis=0, return_index=True)[1], []
+    left, chosen = np.unique(cells, axis=0, return_index=True)[1], list[Array]()
     while len(chosen) < MOST_PLANES and len(left) > VOTES_A_PLANE:
         flat = _largest_plane(first[left], second[left])
         if flat.sum() <= VOTES_A_PLANE:

@@ -70,6 +70,11 @@ class Calibration(_Frozen):
         tilt_deg = math.degrees(pose.tilt_rad) - self.tilt_offset_deg
         return Axes(math.degrees(pose.pan_rad) / self.pan_scale, tilt_deg / self.tilt_scale, float(zoom))
 
+    def placed(self, mount: Mount) -> "Calibration":
+        return self.changed(
+            position_m=mount.position_m.tolist(), world_from_mount=mount.world_from_mount.tolist()
+        )
+
     def changed(self, **changes: object) -> "Calibration":
         return Calibration.model_validate(self.model_dump() | changes)
 

@@ -5,19 +5,22 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from activevision.arrays import Array
+from activevision.errors import InputError
+from activevision.geometry.frames import Mount
 from activevision.hardware.calibration.camera import Calibrated, calibrate_camera
 from activevision.hardware.calibration.model import Calibration, RigCalibration
 from activevision.hardware.unit import Unit
 from activevision.runtime.system import together
-from activevision.vision.keypoints import matched_indices
-from activevision.vision.relative_pose import RelativePose, relative_pose, shared_place
+from activevision.vision.relative_pose import TOGETHER_M, RelativePose, relative_pose, shared_place
+from activevision.vision.view_matches import LEAST_COMMON_POINTS, matches_between
 
-TOGETHER_M = 0.1  # cameras this close share a place, and give no range
-LEAST_COMMON_POINTS = 8
-SAME_SPOT_RAD, OTHER_SPOT_RAD = math.radians(0.25), math.radians(3)
+LONG_BASELINE_M, FARTHEST_M = 3.0, 75.0
+
+
+class Misdescribed(InputError):
+    """The pictures contradict the rig file, in a way that calibration cannot mend."""
 
 
 async def calibrate_rig(units: Sequence[Unit], distances_m: Sequence[float | None]) -> RigCalibration:
@@ -25,45 +28,39 @@ async def calibrate_rig(units: Sequence[Unit], distances_m: Sequence[float | Non
     cameras = await together(calibrate_camera, units)
     # A camera without a position of its own counts pan from wherever it starts.
     steady = [not unit.compass and not units[0].compass for unit in units]
-    placed = await units[0].compute(
-        partial(_placed, cameras, steady, distances_m, units[0]), 0.5 * len(units)
-    )
+    placed = await units[0].compute(partial(_placed, cameras, steady, distances_m, units), 0.5 * len(units))
     return RigCalibration(
         cameras={unit.settings.name: each for unit, each in zip(units, placed, strict=True)}
     )
 
 
-def _matches(first: Calibrated, second: Calibrated) -> tuple[Array, Array, Array]:
-    """Rays in each camera's frame, and a number for each of the first's keypoints."""
-    parts = []
-    for index, (view, known) in enumerate(first.views):
-        for other, seen in second.views:
-            here, there = matched_indices(known, seen, 0.7)
-            if len(here) >= LEAST_COMMON_POINTS:
-                parts.append(
-                    (view.rays(known.pixels[here]), other.rays(seen.pixels[there]), index * 100_000 + here)
-                )
-    if not parts:
-        return np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, int)
-    rays, others, numbers = map(np.concatenate, zip(*parts, strict=True))
-    kept = _unambiguous(rays, others) & _unambiguous(others, rays)
-    return rays[kept], others[kept], numbers[kept]
+def swapped(first: str, other: str) -> Misdescribed:
+    return Misdescribed(
+        f"the pictures show camera {other!r} on the other side of {first!r} than the rig file does;"
+        " swap their position_m (x is forward, y is left), or correct the first's mount_deg"
+    )
 
 
-def _unambiguous(rays: Array, others: Array) -> Array:
-    """A tile matches its twins in other views too, and enough of them agree on a wrong pose."""
-    a, b = KDTree(rays).query_pairs(SAME_SPOT_RAD, output_type="ndarray").T
-    torn = np.linalg.norm(others[a] - others[b], axis=1) > OTHER_SPOT_RAD
-    return ~np.isin(np.arange(len(rays)), np.r_[a[torn], b[torn]])
+def check_scale(name: str, distance_m: float, range_baselines: float) -> None:
+    """Pictures have no scale, but a baseline in centimetres puts a room's things hundreds of metres away."""
+    if distance_m >= LONG_BASELINE_M and distance_m * range_baselines > FARTHEST_M:
+        raise Misdescribed(
+            f"with camera {name!r} {distance_m:.0f} m from the first, what they see would be"
+            f" {distance_m * range_baselines:.0f} m away; give position_m and --baseline-m in metres"
+        )
 
 
 def _placed(
-    cameras: Sequence[Calibrated], steady: Sequence[bool], distances_m: Sequence[float | None], first: Unit
+    cameras: Sequence[Calibrated],
+    steady: Sequence[bool],
+    distances_m: Sequence[float | None],
+    units: Sequence[Unit],
 ) -> list[Calibration]:
-    mount, results = first.settings.mount, [camera.calibration for camera in cameras]
+    mount, results = units[0].settings.mount, [camera.calibration for camera in cameras]
     ranges_m: dict[int, float] = {}
     for index in sorted(range(1, len(cameras)), key=lambda index: distances_m[index] is None):
-        rays, others, numbers = _matches(cameras[0], cameras[index])
+        matches = matches_between(cameras[0].views, cameras[index].views)
+        (rays, others), numbers = matches.rays, matches.numbers
         distance_m, pose = distances_m[index], None
         if (
             steady[index]
@@ -79,10 +76,11 @@ def _placed(
         elif steady[index] and (distance_m or 0) <= TOGETHER_M:
             pose, distance_m = shared_place(rays, others), 0.0
         if pose and distance_m is not None:
+            if distance_m:
+                check_scale(units[index].settings.name, distance_m, float(np.nanmedian(pose.ranges)))
             position_m = mount.position_m + mount.world_from_mount @ pose.towards_second * distance_m
-            results[index] = results[index].changed(
-                position_m=position_m.tolist(),
-                world_from_mount=(mount.world_from_mount @ pose.first_from_second).tolist(),
+            results[index] = results[index].placed(
+                Mount(position_m, mount.world_from_mount @ pose.first_from_second)
             )
     return results
 

@@ -2,27 +2,33 @@
 
 import logging
 import math
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 
+from activevision.app.rigs.latecomers import Checked, Latecomer
 from activevision.app.rigs.patience import Patience
+from activevision.app.rigs.placement import reconciled
 from activevision.app.rigs.rig_file import RigFile
+from activevision.app.rigs.trust import Trust
+from activevision.app.rigs.waiting import HOPELESS, patiently
 from activevision.errors import DeviceError, InputError
 from activevision.geometry.camera import CameraSpec
 from activevision.geometry.region import Region
-from activevision.hardware.calibration.camera import behaves_as
 from activevision.hardware.calibration.model import Calibration, RigCalibration
 from activevision.hardware.calibration.rig import calibrate_rig
 from activevision.hardware.camera import NetworkCamera
+from activevision.hardware.driver import Axes
 from activevision.hardware.stereo_head import open_stereo
-from activevision.hardware.unit import Unit, open_unit
+from activevision.hardware.unit import CameraSettings, Unit, open_unit
 from activevision.runtime.clock import Compute
-from activevision.runtime.protocols import CameraSet, Head
-from activevision.runtime.system import together
+from activevision.runtime.protocols import Camera, CameraSet, Head
+from activevision.runtime.system import alongside
 from activevision.storage import home
 
 log = logging.getLogger(__name__)
+Connect = Callable[[CameraSettings, AsyncExitStack], Awaitable[Unit]]
 
 
 class NetworkRig:
@@ -33,8 +39,8 @@ class NetworkRig:
         self.file = self.zoned = file
         self.cameras = file.settings()
         self._stereo = file.stereo.settings() if file.stereo else None
-        self._tables = dict(zip(file.names, file.camera, strict=True))
-        self.description = ", ".join(f"{camera.name} at {camera.address.host}" for camera in self.cameras)
+        self._described = dict(zip(file.names, zip(file.camera, self.cameras, strict=True), strict=True))
+        self.description = ", ".join(f"{camera.name} at {camera.address.place}" for camera in self.cameras)
 
     @property
     def calibration_path(self) -> Path:
@@ -43,98 +49,109 @@ class NetworkRig:
     def stored(self) -> dict[str, Calibration]:
         return RigCalibration.load(self.calibration_path).cameras if self.calibration_path.exists() else {}
 
+    def _checked(self) -> Checked:
+        return Checked(home() / "checked" / f"{self.file.key}.json", (self.file.camera, self.stored()))
+
     @asynccontextmanager
-    async def units(self, compute: Compute, every_one: bool = True) -> AsyncIterator[list[Unit]]:
-        """Unless `every_one` is needed, the first carries on without others that do not answer."""
+    async def units(self, compute: Compute) -> AsyncIterator[list[Unit]]:
+        """Every one, or an error."""
         async with AsyncExitStack() as stack:
-            units: list[Unit] = []
-            for settings in self.cameras:
-                try:
-                    units.append(await stack.enter_async_context(open_unit(settings, compute)))
-                except DeviceError as error:
-                    if every_one or not units:
-                        raise
-                    log.warning("Going on without camera %r: %s.", settings.name, error)
-            yield units
+            yield [await stack.enter_async_context(open_unit(each, compute)) for each in self.cameras]
 
     async def calibrate(self, units: Sequence[Unit], baseline_m: float | None = None) -> RigCalibration:
-        """`baseline_m` is between the first two cameras. What is stored of absent ones is kept."""
-        first_m, *_ = positions_m = [self._tables[unit.settings.name].position_m for unit in units]
+        """`baseline_m` is between the first two cameras."""
+        self._store(calibration := await self._measured(units, baseline_m))
+        return calibration
+
+    async def _measured(self, units: Sequence[Unit], baseline_m: float | None = None) -> RigCalibration:
+        first_m, *_ = positions_m = [self._described[unit.settings.name][0].position_m for unit in units]
         distances_m = [
             math.dist(first_m, position_m) if first_m and position_m else None for position_m in positions_m
         ]
         if baseline_m is not None and len(units) > 1:
             distances_m[1] = baseline_m
         calibration = await calibrate_rig(units, distances_m)
-        earlier = self.stored() if len(units) < len(self.cameras) else {}
+        return RigCalibration(cameras=reconciled(calibration.cameras, self._described))
+
+    def _store(self, calibration: RigCalibration) -> None:
+        """What is stored of absent cameras is kept."""
+        earlier = self.stored() if len(calibration.cameras) < len(self.cameras) else {}
         RigCalibration(cameras=earlier | calibration.cameras).save(self.calibration_path)
-        return calibration
 
-    def _described(self, unit: Unit) -> bool:
-        """Whether the file says where it is and how it faces. A degree of guesswork costs 8% of range."""
-        table = self._tables[unit.settings.name]
-        return bool(table.position_m and table.mount_deg and self.file.camera[0].position_m)
-
-    async def _calibrations(self, units: Sequence[Unit]) -> dict[str, Calibration]:
-        stored, private = self.stored(), bool(self.file.no_look)
-
-        async def trusted(unit: Unit) -> Calibration | None:
-            if unit.compass and private:
-                raise InputError(
-                    f"camera {unit.settings.name!r} reports no position, so it cannot honour"
-                    f" [[no_look]]; remove that"
-                )
-            if unit.settings.name in stored and not unit.compass:
-                return stored[unit.settings.name]
-            nominal, unchecked = unit.nominal(), private or unit.compass or not unit.steering.moves
-            return nominal if nominal and (unchecked or await behaves_as(unit, nominal)) else None
-
-        found = await together(trusted, units)
-        known = {unit.settings.name: each for unit, each in zip(units, found, strict=True) if each}
-        if len(known) == len(units) and all(
-            unit.settings.name in stored or self._described(unit) for unit in units[1:]
-        ):
-            return known
+    async def _recalibrated(self, units: Sequence[Unit]) -> dict[str, Calibration]:
+        calibration = await self._measured(units)
         try:
-            if private:
-                raise InputError(
-                    "the cameras need calibrating, which would look into the no-look zones;"
-                    " run `activevision calibrate`"
-                )
-            log.info("Calibrating the cameras from the scene, once; it takes about a minute.")
-            return (await self.calibrate(units)).cameras
-        except InputError as error:
-            if units[0].settings.name not in known:
-                raise
-            log.warning("%s.", error)
-            return known
+            self._store(calibration)
+        except OSError as error:
+            log.warning("Cannot keep the calibration (%s); set ACTIVEVISION_HOME.", error.strerror)
+        return calibration.cameras
+
+    async def _connected(
+        self, compute: Compute, homes: dict[str, Axes], settings: CameraSettings, stack: AsyncExitStack
+    ) -> Unit:
+        """An outage may have left it in mid-sweep, so it goes back to where it first pointed."""
+        unit = await stack.enter_async_context(open_unit(settings, compute))
+        if settings.name not in homes:
+            homes[settings.name] = await unit.steering.read()
+        elif not unit.compass:
+            await unit.look(homes[settings.name], 0)
+        return unit
+
+    async def _further(self, connect: Connect, stack: AsyncExitStack) -> tuple[list[Unit], list[str]]:
+        """Those that answer in time, and the names of those that may join later."""
+        units, late, checked = [], [], self._checked().specs if self.patience.endless else {}
+        for settings in self.cameras[1:]:
+            patience_s = 0 if settings.name in checked else self.patience.further_s
+            try:
+                units.append(await patiently(stack, partial(connect, settings), settings, patience_s))
+            except DeviceError as error:
+                log.warning("Going on without camera %r: %s.", settings.name, error)
+                if settings.name in checked and not isinstance(error, HOPELESS):
+                    late.append(settings.name)
+        return units, late
+
+    async def _started(self, connect: Connect, stack: AsyncExitStack) -> tuple[Head, Region]:
+        leader = await connect(self.cameras[0], stack)
+        further, late = await self._further(connect, stack)
+        units = [leader, *further]
+        trusted = await Trust(
+            units,
+            self._described,
+            reconciled(self.stored(), self._described),
+            self._checked().specs,
+            [zone.region() for zone in self.file.no_look],
+            partial(self._recalibrated, units),
+            lambda calibration: self._region(NetworkCamera(leader, calibration).spec),
+        ).settle()
+        by_name = {unit.settings.name: unit for unit in units}
+        cameras: list[Camera] = [NetworkCamera(by_name[name], each) for name, each in trusted.items()]
+        first, stereo = cameras[0].spec, self._stereo
+        region, lens = self._region(first), first.lens(first.widest_rad)
+        eyes = await stack.enter_async_context(open_stereo(stereo, leader.video, lens)) if stereo else None
+        checked = self._checked()  # a calibration just now has emptied it
+        if further:
+            checked.update([camera.spec for camera in cameras[1:]], by_name)
+        for name in filter(checked.specs.__contains__, late):
+            cameras.append(latecomer := Latecomer(checked.specs[name], settings := self._described[name][1]))
+            joining = partial(latecomer.join, partial(self._late, connect, settings))
+            await stack.enter_async_context(alongside(joining))
+        return CameraSet(cameras, eyes), region
+
+    async def _late(self, connect: Connect, settings: CameraSettings, stack: AsyncExitStack) -> Camera:
+        unit = await connect(settings, stack)
+        if unit.compass or not (calibration := self.stored().get(settings.name) or unit.nominal()):
+            raise DeviceError("it does not tell its position or its lens as it did; start the run again")
+        return NetworkCamera(unit, calibration)
+
+    def _region(self, first: CameraSpec) -> Region:
+        _check_reach(first, region := self.file.search.region(_whole_view(first)))
+        return region
 
     @asynccontextmanager
     async def open(self, compute: Compute) -> AsyncIterator[tuple[Head, Region]]:
-        async with self.units(compute, every_one=False) as units, AsyncExitStack() as stack:
-            calibrations, cameras = await self._calibrations(units), []
-            for unit in units:
-                calibration = calibrations.get(unit.settings.name)
-                if calibration and (
-                    unit is units[0]
-                    or calibration.mount
-                    or (self._described(unit) and not unit.compass and not units[0].compass)
-                ):
-                    cameras.append(NetworkCamera(unit, calibration))
-                else:
-                    log.warning(
-                        "Camera %r is not used: its place is unknown."
-                        " Run `activevision calibrate --baseline-m`.",
-                        unit.settings.name,
-                    )
-            first = cameras[0].spec
-            region = self.file.search.region(_whole_view(first))
-            _check_reach(first, region)
-            stereo, lens = self._stereo, first.lens(first.widest_rad)
-            eyes = (
-                await stack.enter_async_context(open_stereo(stereo, units[0].video, lens)) if stereo else None
-            )
-            yield CameraSet(cameras, eyes), region
+        start = partial(self._started, partial(self._connected, compute, {}))
+        async with AsyncExitStack() as stack:
+            yield await patiently(stack, start, self.cameras[0], self.patience.first_s)
 
 
 def _whole_view(camera: CameraSpec) -> Region:

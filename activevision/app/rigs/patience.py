@@ -15,3 +15,7 @@ class Patience:
     def first_s(self) -> float:
         """For the first camera, without which there is no run."""
         return min(self.timeout_s or math.inf, math.inf if self.endless else ONE_OFF_S)
+
+    @property
+    def further_s(self) -> float:
+        return min(self.first_s, ONE_OFF_S)
