@@ -23,5 +23,5 @@ lint: .venv-dev/ready
 
 .venv-dev/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-dev
-	.venv-dev/bin/pip $(INSTALL) --editable ".[dev,cluster,mqtt]"
+	.venv-dev/bin/pip $(INSTALL) --editable ".[dev,cluster,dynamixel,mqtt]"
 	touch $@
