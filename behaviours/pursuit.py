@@ -11,6 +11,7 @@ import numpy as np
 import trio
 
 from activevision.arrays import Array, Image
+from activevision.behaviours.interference import Interference
 from activevision.behaviours.notices import Notice, Notify
 from activevision.behaviours.saccade import saccade
 from activevision.errors import DeviceError
@@ -20,7 +21,7 @@ from activevision.recognition.detection import Detection
 from activevision.recognition.sighting import Hypothesis, Sighting
 from activevision.runtime.clock import Pace
 from activevision.runtime.messages import Frame
-from activevision.runtime.protocols import Recogniser
+from activevision.runtime.protocols import GLIDE_S, Recogniser
 from activevision.runtime.system import Eye, System, alongside
 from activevision.vision.appearance import Appearance
 from activevision.vision.following import Fix, fix, movers
@@ -34,6 +35,7 @@ DEAD_ZONE, REST_ZONE, CATCH_UP = 0.09, 0.03, 0.55  # of the view's width
 STILL_RAD_S, RESIZE = math.radians(1.5), 1.35
 LOST_S, UNCONFIRMED_S, CONFIRMS_LOG_ODDS = 3.0, 8.0, -2.5
 TAKES_OVER_LOG_ODDS = 1.5
+RENEW_S, SAME_SPEED_RAD_S, LONGEST_LEAD_S = 0.2, math.radians(2), 0.5
 MOTION_SPAN_S, TRACKING_COST_S = 0.25, 0.02
 
 # From the track, the camera's pose and the time, to the speeds of pan and tilt.
@@ -77,9 +79,14 @@ class Pursuit:
         self._recent: deque[tuple[float, tuple[Image, View]]] = deque()
 
     @property
+    def _seen_now_s(self) -> float:
+        """The present or, on late video, a moment that a prediction can still reach."""
+        return trio.current_time() - max(self._eye.delay_s - LONGEST_LEAD_S, 0)
+
+    @property
     def _goal(self) -> Pose:
         hfov_rad = max(FIELD_LENGTHS * self._size_rad, LEAST_FIELD_RAD)
-        pan_rad, tilt_rad = self._track.angles_at(trio.current_time())
+        pan_rad, tilt_rad = self._track.angles_at(self._seen_now_s)
         return self._eye.spec.reachable(Pose(pan_rad, tilt_rad, hfov_rad))
 
     async def run(self) -> None:
@@ -99,13 +106,19 @@ class Pursuit:
 
     async def _steer(self) -> None:
         eye, resting, zoomed_rad = self._eye, True, self._goal.hfov_rad
+        others, sent_rad_s, sent_at_s = Interference(), np.zeros(2), -math.inf
         async for _ in Pace(CONTROL_HZ):
             reading, now_s = await eye.poses.current(), trio.current_time()
-            if eye.taken or now_s > min(self._track.seen_at_s + LOST_S, self._confirmed_at_s + UNCONFIRMED_S):
+            if others.is_evident(eye.history):
+                eye.taken_at_s = now_s
+            ends_s = min(self._track.seen_at_s + LOST_S, self._confirmed_at_s + UNCONFIRMED_S)
+            if eye.taken or self._seen_now_s > ends_s:
                 return
+            if others.suspected:
+                continue
             goal, pose = self._goal, reading.pose
             off = np.abs(offset_rad(np.array([goal.pan_rad, goal.tilt_rad]), pose)).max() / pose.hfov_rad
-            slow = np.hypot(*self._track.speeds_at(now_s)) < STILL_RAD_S * (2 if resting else 1)
+            slow = np.hypot(*self._track.speeds_at(self._seen_now_s)) < STILL_RAD_S * (2 if resting else 1)
             was_resting, resting = (
                 resting,
                 bool(off < (DEAD_ZONE if resting else REST_ZONE) and (slow or (resting and off < REST_ZONE))),
@@ -113,13 +126,24 @@ class Pursuit:
             eye.steering = not resting
             eye.roused.set()
             if off > CATCH_UP or (slow and not 1 / RESIZE < goal.hfov_rad / zoomed_rad < RESIZE):
-                eye.steering, resting, zoomed_rad = True, False, goal.hfov_rad
+                eye.steering, resting, zoomed_rad, sent_at_s = True, False, goal.hfov_rad, -math.inf
                 await eye.camera.start_move(goal)
                 await trio.sleep(min(off * pose.hfov_rad / eye.spec.speed_rad_s + 0.25, 1))
+                others.jumped(trio.current_time() + RENEW_S)
             elif not resting:
-                await eye.camera.glide(*self._controller(self._track, pose, now_s).tolist())
-            elif not was_resting:
-                await eye.camera.stop()
+                speeds_rad_s = self._controller(self._track, pose, self._seen_now_s)
+                # Each command cancels any move of someone else's, so none is sent that changes nothing.
+                if now_s > sent_at_s + RENEW_S or np.abs(speeds_rad_s - sent_rad_s).max() > SAME_SPEED_RAD_S:
+                    await eye.camera.glide(*speeds_rad_s.tolist())
+                    sent_rad_s, sent_at_s = speeds_rad_s, now_s
+                    if trio.current_time() > now_s + GLIDE_S:  # it cannot glide, and has made a whole step
+                        others.jumped(trio.current_time() + RENEW_S)
+                    others.commanded(now_s, speeds_rad_s)
+            else:
+                if not was_resting:
+                    await eye.camera.stop()
+                sent_at_s = -math.inf
+                others.commanded(now_s, np.zeros(2))
 
     def _expected(self, frame: Frame) -> tuple[Array, float]:
         ray = self._eye.spec.mount.ray(*self._track.angles_at(frame.exposed_at_s))
@@ -204,7 +228,7 @@ class Pursuit:
 
     async def _report(self) -> None:
         async for _ in Pace(REPORT_HZ):
-            if trio.current_time() - self._track.seen_at_s < 1:
+            if self._seen_now_s - self._track.seen_at_s < 1:
                 await self._notify(
                     Notice(
                         "position",

@@ -75,6 +75,8 @@ async def _read_poses(eye: Eye, idles: bool) -> None:
             resting = PoseReading(pose, now_s, now_s)
         if eye.steering:
             parked = None
+        elif parked is None and eye.taken and not close_to(pose, eye.history[-1].pose, STILL_RAD, STILL_ZOOM):
+            eye.taken_at_s = now_s  # their move goes on
         elif parked is None:
             parked = pose if now_s - resting.read_at_s >= PARKED_S else None
         elif not close_to(pose, parked, *DISTURBED):

@@ -1,6 +1,6 @@
 """What a driver provides. Fallbacks, arrival, limits and the stop watchdog are built on it, once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -39,6 +39,18 @@ class Facts:
 
 class Refused(DeviceError):
     """The camera answered, and will not do this."""
+
+
+async def every_way(*stops: Callable[[], Awaitable[object]]) -> None:
+    """Sends each, because any may do nothing. A refusal is no failure, but silence is."""
+    errors = []
+    for stop in stops:
+        try:
+            await stop()
+        except DeviceError as error:
+            errors += [] if isinstance(error, Refused) else [error]
+    if errors:
+        raise errors[0]
 
 
 class Driver:

@@ -80,7 +80,7 @@ class Witness:
 @asynccontextmanager
 async def witnessed(driver: Driver, video: Video | None, compute: Compute) -> AsyncIterator[Witness]:
     """Make the move inside the block. Without a video, only the position is watched."""
-    old = video and await compute(partial(_glance, await video.next_picture()), GLANCE_COST_S)
+    old = await compute(partial(_glance, await video.next_picture()), GLANCE_COST_S) if video else None
     witness = Witness(await driver.position())
     watching = [partial(witness.watch, video, compute, old)] if video and old else []
     try:

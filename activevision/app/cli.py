@@ -2,7 +2,6 @@
 
 import io
 import logging
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from activevision.app import process
 from activevision.app.commands.options import (
     Data,
     Detector,
@@ -105,12 +105,15 @@ def replay(
 
 
 @app.command()
-def doctor(rig: RealRig, json_output: Json = False) -> None:
+def doctor(
+    rig: Annotated[str, Option(help="A rig file, a camera's URL, or just [USER@]ADDRESS[:PORT].")],
+    json_output: Json = False,
+    out: Annotated[Path | None, Option(help="Write the rig file that works for this URL or address.")] = None,
+) -> None:
     """Move each camera, and report what really works."""
     from activevision.app.commands.cameras import doctor
-    from activevision.app.rigs.choice import real_rig
 
-    raise typer.Exit(doctor(real_rig(rig), json_output))
+    raise typer.Exit(doctor(rig, json_output, out))
 
 
 @app.command()
@@ -392,15 +395,14 @@ def bench(
 
 
 def main() -> None:
-    # Being terminated must stop the motors just as Ctrl-C does, in a background job too.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    process.interrupt_on_signals()
+    sys.stderr = process.Discreet(sys.stderr, sys.argv[1:])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("activevision").addHandler(logging.StreamHandler())
     logging.getLogger("activevision").setLevel(logging.INFO)
     try:
-        app(with_default_port(sys.argv[1:]), prog_name="activevision")
+        app(with_default_port(process.without_stray_logins(sys.argv[1:])), prog_name="activevision")
     except ActiveVisionError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:

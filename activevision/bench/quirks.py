@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from unittest import mock
 
+from activevision.app.output.terminal import progress_console
 from activevision.app.rigs.network import NetworkRig
 from activevision.app.rigs.rig_file import PASSWORD_ENV, RigFile
 from activevision.app.rigs.scenario_file import ExpectTable, Scenario
@@ -20,7 +21,7 @@ from activevision.errors import ActiveVisionError
 from activevision.sim import gimbal
 from activevision.sim.emulators.login import Login
 from activevision.sim.emulators.quirks import CHEAP, QUIRKS
-from activevision.sim.emulators.servers import Emulation, Served, serve
+from activevision.sim.emulators.servers import Emulation, Served, only_own_ports, serve
 
 OUTAGE_S = 5.0
 ROOM = {
@@ -52,14 +53,15 @@ def _succeeds(settings: Settings, emulation: Emulation, outage: bool = False) ->
     simulation = Simulation(
         Scenario.model_validate(ROOM), gimbal.CHEAP if CHEAP in emulation.quirks else None
     )
-    with serve(simulation.rig, emulation) as served:
+    with serve(simulation.rig, emulation) as served, only_own_ports(served):
         once = threading.Lock()
         listeners = [
             lambda _: served.devices[0].drop_out(OUTAGE_S) if once.acquire(blocking=False) else None
         ] * outage
         try:
             result = search(rig_of(served), settings.recogniser, listeners=listeners)
-        except ActiveVisionError:
+        except ActiveVisionError as error:
+            progress_console.print(f"{', '.join(emulation.quirks) or 'outage'}: {error}", markup=False)
             return False
     return not failures(
         result, ExpectTable(found=True, max_error_m=0.15), simulation.world.scene.of_kind("hammer")

@@ -3,18 +3,23 @@
 import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
 from urllib.parse import urlsplit
 from xml.etree.ElementTree import Element
 
+import trio
+
 from activevision.errors import DeviceError
 from activevision.hardware.address import Address
-from activevision.hardware.driver import Axes, Driver, Facts, Move, Refused
+from activevision.hardware.driver import Axes, Driver, Facts, Move, Refused, every_way
 from activevision.hardware.http import CommandThread, HttpClient
+from activevision.hardware.onvif import media
 from activevision.hardware.onvif.client import OnvifClient
+from activevision.hardware.onvif.ports import with_port
 from activevision.hardware.onvif.xml import DEGREES, GENERIC, NAMESPACES, TRANSLATION, Markup, tag, text
 
 GENERIC_DEG = (180.0, 60.0)  # a first guess at what 1 means in the generic spaces; calibration corrects it
-DRIVE_TIMEOUT = "PT5S"  # should we die, a camera that honours this stops by itself
+DRIVE_TIMEOUTS = ("PT1S", "PT5S", None)  # the shortest that it takes: should we die, it stops by itself
 _SPACE_LISTS: dict[Move, str] = {
     "absolute": "AbsolutePanTiltPositionSpace",
     "relative": "RelativePanTiltTranslationSpace",
@@ -33,21 +38,18 @@ class OnvifDriver(Driver):
     def __init__(self, client: OnvifClient, thread: CommandThread) -> None:
         self._client, self._thread = client, thread
         self._profile, self._space = Markup(), GENERIC
-        self._zooms, self._takes_timeout, self._reports_position = True, True, True
+        self._zooms, self._reports_position, self._timeouts = True, True, list(DRIVE_TIMEOUTS)
 
     def connect(self) -> None:
         """Blocks."""
-        self._find_services()
-        profiles = self._client.call("trt:GetProfiles").findall(".//Profiles")
-        if not profiles:
-            raise DeviceError(
-                f"the camera at {self._client.address.host} has no media profile; add one in its settings"
-            )
-        profile = next((each for each in profiles if each.find("PTZConfiguration") is not None), profiles[0])
-        token, steerable = profile.get("token", ""), profile.find("PTZConfiguration") is not None
-        self._profile = tag("tptz:ProfileToken", token)
-        nodes = self._optional("tptz:GetNodes") if steerable else None
-        status = self._optional("tptz:GetStatus", self._profile) if steerable else None
+        client, services = self._client, self._find_services()
+        profile, *others = media.profiles(client, services)
+        steerable, self._profile = profile.ptz is not None, tag("tptz:ProfileToken", profile.token)
+        nodes = client.optional("tptz:GetNodes") if steerable else None
+        if nodes is not None:  # a recorder has one for each camera
+            token = text(profile.ptz, "NodeToken")
+            nodes = next((node for node in nodes.iter("PTZNode") if node.get("token") == token), nodes)
+        status = client.optional("tptz:GetStatus", self._profile) if steerable else None
         self._reports_position = status is not None and status.find(".//Position/PanTilt") is not None
         spaces = {
             text(space, "URI"): space
@@ -56,7 +58,7 @@ class OnvifDriver(Driver):
         reported = status.find(".//Position/PanTilt") if status is not None else None
         if reported is not None:  # moves must be in the space that positions come in
             self._space = (
-                reported.get("space") or text(profile, "DefaultAbsolutePantTiltPositionSpace") or GENERIC
+                reported.get("space") or text(profile.ptz, "DefaultAbsolutePantTiltPositionSpace") or GENERIC
             )
         listed = nodes is not None and nodes.find(".//SupportedPTZSpaces/*") is not None
         self._zooms = nodes is None or not listed or any("Zoom" in element.tag for element in nodes.iter())
@@ -76,66 +78,36 @@ class OnvifDriver(Driver):
             pan_deg=(pan_deg[0], pan_deg[1]),
             tilt_deg=(tilt_deg[0], tilt_deg[1]),
             true_degrees=self._space == DEGREES,
-            videos=self._videos(tag("trt:ProfileToken", token)),
-            model=f"{text(self._optional('tds:GetDeviceInformation'), 'Model')[:40] or 'camera'}, ONVIF",
+            videos=media.videos(client, services, profile),
+            model=f"{text(client.optional('tds:GetDeviceInformation'), 'Model')[:40] or 'camera'}, ONVIF",
+            address=client.address,
+            profiles=[each.label for each in (profile, *others)],
         )
 
     @property
     def _units_deg(self) -> tuple[float, float]:
         return (1, 1) if self._space == DEGREES else GENERIC_DEG
 
-    def _optional(self, operation: str, *children: Markup) -> Element | None:
-        try:
-            return self._client.call(operation, *children)
-        except Refused:
-            return None
-
-    def _find_services(self) -> None:
-        """Only the paths are believed: cameras advertise addresses that cannot be reached from here."""
-        services = self._optional("tds:GetServices", tag("tds:IncludeCapability", "false"))
-        found = {
+    def _find_services(self) -> list[str]:
+        """Returns the media services to ask. Only paths are believed, as addresses may be unreachable."""
+        services = self._client.optional("tds:GetServices", tag("tds:IncludeCapability", "false"))
+        listed = {
             text(s, "Namespace"): text(s, "XAddr")
             for s in (services.iter("Service") if services is not None else ())
         }
-        if NAMESPACES["trt"] not in found:
-            abilities = self._optional("tds:GetCapabilities", tag("tds:Category", "All"))
-            found = {
-                NAMESPACES["trt"]: text(abilities, "Media/XAddr"),
-                NAMESPACES["tptz"]: text(abilities, "PTZ/XAddr"),
-            }
-        for prefix in ("trt", "tptz"):
+        found = {prefix: listed.get(NAMESPACES[prefix], "") for prefix in ("tr2", "trt", "tptz")}
+        if not found["trt"] and not found["tr2"]:
+            abilities = self._client.optional("tds:GetCapabilities", tag("tds:Category", "All"))
+            found |= {"trt": text(abilities, "Media/XAddr"), "tptz": text(abilities, "PTZ/XAddr")}
+        for prefix, url in found.items():
             with suppress(ValueError):
-                self._client.paths[prefix] = (
-                    urlsplit(found.get(NAMESPACES[prefix], "")).path or self._client.paths[prefix]
-                )
-
-    def _videos(self, profile: Markup) -> list[Address]:
-        address = self._client.address
-        setup = tag(
-            "trt:StreamSetup",
-            tag("tt:Stream", "RTP-Unicast"),
-            tag("tt:Transport", tag("tt:Protocol", "RTSP")),
-        )
-        replies = [
-            self._optional("trt:GetStreamUri", setup, profile),
-            self._optional("trt:GetSnapshotUri", profile),
-        ]
-        videos = []
-        for reply in replies[:: 1 if address.option("video", ("stream", "snapshot")) == "stream" else -1]:
-            with suppress(ValueError):
-                if (parts := urlsplit(text(reply, "Uri"))).scheme in ("rtsp", "http"):
-                    # A web server at another address than ours is this one, seen from behind a router.
-                    moved = parts.scheme == "http" and parts.hostname != address.hostname
-                    port = None if moved else parts.port or {"rtsp": 554, "http": 80}[parts.scheme]
-                    videos.append(
-                        address.at(parts.scheme, parts.path + (parts.query and f"?{parts.query}"), port)
-                    )
-        return videos
+                self._client.paths[prefix] = urlsplit(url).path or self._client.paths[prefix]
+        # The first Media service has no word for H.265, and may leave such profiles out.
+        return [prefix for prefix in ("tr2", "trt") if found[prefix]] or ["tr2", "trt"]
 
     async def _call(self, operation: str, *children: Markup) -> Element:
-        return await self._thread.run(
-            lambda: self._client.call(f"tptz:{operation}", self._profile, *children)
-        )
+        call = partial(self._client.call, repeatable=operation != "RelativeMove")
+        return await self._thread.run(lambda: call(f"tptz:{operation}", self._profile, *children))
 
     def _vector(self, name: str, pan: float, tilt: float, zoom: float, **space: str) -> Markup:
         parts = [tag("tt:PanTilt", x=f"{pan:.6f}", y=f"{tilt:.6f}", **space), tag("tt:Zoom", x=f"{zoom:.6f}")]
@@ -172,24 +144,30 @@ class OnvifDriver(Driver):
 
     async def drive(self, speeds: Axes) -> None:
         velocity = self._vector("Velocity", *speeds)
-        if self._takes_timeout:
-            with suppress(Refused):
-                await self._call("ContinuousMove", velocity, tag("tptz:Timeout", DRIVE_TIMEOUT))
+        for index, timeout in enumerate(timeouts := self._timeouts):
+            try:
+                await self._call(
+                    "ContinuousMove", velocity, *([tag("tptz:Timeout", timeout)] if timeout else [])
+                )
+            except Refused:
+                if timeout is None:
+                    raise
+            else:
+                self._timeouts = timeouts[index:]
                 return
-        await self._call("ContinuousMove", velocity)
-        self._takes_timeout = False
 
     async def stop(self) -> None:
         """Both ways, because either may do nothing."""
         if self.facts.moves:
-            with suppress(Refused):
-                await self._call("Stop", tag("tptz:PanTilt", "true"), tag("tptz:Zoom", "true"))
-            with suppress(Refused):
-                await self.drive(Axes(0, 0, 0))
+            await every_way(
+                partial(self._call, "Stop", tag("tptz:PanTilt", "true"), tag("tptz:Zoom", "true")),
+                partial(self.drive, Axes(0, 0, 0)),
+            )
 
 
 @asynccontextmanager
 async def open_onvif(address: Address) -> AsyncIterator[Driver]:
+    address = await trio.to_thread.run_sync(with_port, address, abandon_on_cancel=True)
     with closing(HttpClient(address)) as http, closing(CommandThread()) as thread:
         driver = OnvifDriver(OnvifClient(http), thread)
         await thread.run(driver.connect)

@@ -16,6 +16,7 @@ NAMESPACES = {
     "s": "http://www.w3.org/2003/05/soap-envelope",
     "tds": f"{ONVIF}/ver10/device/wsdl",
     "trt": f"{ONVIF}/ver10/media/wsdl",
+    "tr2": f"{ONVIF}/ver20/media/wsdl",
     "tptz": f"{ONVIF}/ver20/ptz/wsdl",
     "tt": f"{ONVIF}/ver10/schema",
     "ter": f"{ONVIF}/ver10/error",

@@ -1,14 +1,15 @@
 """VAPIX 2 and 3."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
 from urllib.parse import urlencode
 
 import trio
 
 from activevision.errors import DeviceError
 from activevision.hardware.address import Address
-from activevision.hardware.driver import Axes, Driver, Facts, Move, Refused
+from activevision.hardware.driver import Axes, Driver, Facts, Move, Refused, every_way
 from activevision.hardware.http import CommandThread, HttpClient
 from activevision.hardware.vapix.units import (
     CONTROL_PATH,
@@ -38,15 +39,18 @@ class VapixDriver(Driver):
         self._reports_position = True
 
     async def connect(self) -> None:
-        address, limits = self._client.address, numbers_in(await self._ask(query="limits"))
-        version, parameters = await self._thread.run(self._parameters)
+        # This comes first because it must work: it names a wrong address or password.
+        self._reports_position = await self._position() is not None
+        address, web = self._client.address, self._client.web
+        limits = numbers_in(await self._optional(f"{CONTROL_PATH}?{urlencode(self._channel)}&query=limits"))
+        version, parameters = await self._parameters()
         model = parameters.get("prodshortname", "AXIS")[:40]
         widest, narrowest = limits.get("maxfieldangle", 0) / 10, limits.get("minfieldangle", 0) / 10
         # Without `squarepixel`, the AXIS 214 sends pixels of 11:12.
         picture = "?" + urlencode(self._channel | {"squarepixel": "1"})
         videos = {
-            "mjpeg": address.at("http", VIDEO_PATH + picture),
-            "snapshot": address.at("http", SNAPSHOT_PATH + picture),
+            "mjpeg": web(VIDEO_PATH + picture),
+            "snapshot": web(SNAPSHOT_PATH + picture),
             "rtsp": address.at("rtsp", f"{RTSP_PATHS[version]}?{urlencode(self._channel)}", 554),
         }
         self.facts = Facts(
@@ -65,15 +69,26 @@ class VapixDriver(Driver):
             ),
             model=f"{model}, VAPIX {version}",
         )
-        self._reports_position = await self._position() is not None
 
-    def _parameters(self) -> tuple[int, dict[str, str]]:
+    async def _optional(self, target: str) -> str:
+        """Empty if it fails in any way, provided that the camera itself still answers."""
+
+        def ask() -> str:
+            response = self._client.send(target, None, None, False)
+            text = self._client.read(response).decode("utf-8-sig", "replace")
+            return text if response.status_code == 200 else ""
+
+        for _ in range(2):
+            with suppress(DeviceError):
+                return await self._thread.run(ask)
+            await self._ask(query="position")
+        return ""
+
+    async def _parameters(self) -> tuple[int, dict[str, str]]:
         """Each version keeps them at its own path, and an account may not be let near either."""
         for version, path in PARAMETER_PATHS.items():
-            response = self._client.send(f"{path}?action=list&group=Brand,PTZ.Support")
-            text = self._client.read(response).decode("utf-8-sig", "replace")
-            if response.status_code == 200:
-                return version, values_in(text)
+            if values := values_in(await self._optional(f"{path}?action=list&group=Brand,PTZ.Support")):
+                return version, values
         return 3, {}
 
     async def position(self) -> Axes | None:
@@ -110,8 +125,10 @@ class VapixDriver(Driver):
 
     async def stop(self) -> None:
         # `move=stop` is documented for pan and tilt only, so the zoom gets a stop of its own.
-        await self._ask(move="stop")
-        await self._ask(continuouspantiltmove="0,0", continuouszoommove="0")
+        await every_way(
+            partial(self._ask, move="stop"),
+            partial(self._ask, continuouspantiltmove="0,0", continuouszoommove="0"),
+        )
 
     async def _ask(self, **arguments: str) -> str:
         target, client = f"{CONTROL_PATH}?{urlencode(self._channel | arguments)}", self._client

@@ -67,7 +67,8 @@ class Shaped:
 
     def learn(self, old: Image, new: Image) -> None:
         """From two pictures as sent, of one place. A shape that shows less than the first stays refused."""
-        matches = overlap(*(landmarks(_resized(bgr, self.sent_px)) for bgr in (old, new)), self.sent_px[0])
+        known, seen = (landmarks(_resized(bgr, self.sent_px)) for bgr in (old, new))
+        matches = overlap(known, seen, self.sent_px[0])
         if matches is not None and ((scales := matches[1].std(0) / matches[0].std(0)) < 1 + SAME_SCALE).all():
             shares = np.where(scales > 1 - SAME_SCALE, 1, scales)
             self._shares, self.strange = self._shares | {new.shape[1] / new.shape[0]: shares}, False

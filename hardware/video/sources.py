@@ -12,17 +12,12 @@ import numpy as np
 from activevision.arrays import Image
 from activevision.errors import DeviceError, InputError
 from activevision.hardware.address import Address
-from activevision.hardware.http import NETWORK_ERRORS, TIMEOUT_S, HttpClient, LoginRefused
+from activevision.hardware.http import NETWORK_ERRORS, HttpClient
 from activevision.hardware.video.mjpeg import LARGEST_FRAME_BYTES, MjpegSplitter, jpeg_size
+from activevision.hardware.video.rtsp import rtsp
 
 Pictures = Iterator[Callable[[], Image]]
 SNAPSHOT_HZ, MOST_PIXELS = 10, 40_000_000
-_LOW_DELAY = {
-    "rtsp_transport": "tcp",
-    "fflags": "nobuffer",
-    "flags": "low_delay",
-    "analyzeduration": "500000",
-}
 
 
 def pictures(address: Address) -> Pictures:
@@ -72,27 +67,6 @@ def _http(address: Address) -> Pictures:
                 return
 
 
-def _rtsp(address: Address) -> Pictures:
-    import av
-
-    try:
-        with av.open(
-            address.with_login(), options=_LOW_DELAY, timeout=(2 * TIMEOUT_S, TIMEOUT_S)
-        ) as container:
-            container.streams.video[0].thread_type = "SLICE"  # each frame thread would add a frame of delay
-            for frame in container.decode(video=0):
-                yield partial(frame.to_ndarray, format="bgr24")
-        return
-    except (av.FFmpegError, IndexError, OSError) as error:
-        refused = isinstance(error, av.HTTPUnauthorizedError)
-    # Raised out here, because the library's error quotes the password and must not be chained.
-    raise (
-        LoginRefused(address.host)
-        if refused
-        else DeviceError(f"no RTSP video from {address.host}; check the port and the path")
-    )
-
-
 def _captured(capture: cv2.VideoCapture, name: str, period_s: float) -> Pictures:
     try:
         if not capture.isOpened():
@@ -130,4 +104,4 @@ def _file(address: Address) -> Pictures:
     raise DeviceError(f"there is no video in {address.host}; check the path")
 
 
-SOURCES = {"http": _http, "https": _http, "rtsp": _rtsp, "uvc": _usb, "file": _file}
+SOURCES = {"http": _http, "https": _http, "rtsp": rtsp, "rtsps": rtsp, "uvc": _usb, "file": _file}

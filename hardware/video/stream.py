@@ -10,6 +10,8 @@ import trio
 from activevision.arrays import Image
 from activevision.errors import ActiveVisionError, DeviceError
 from activevision.hardware.address import Address
+from activevision.hardware.http import LOGIN_PAUSE_S, LoginRefused
+from activevision.hardware.tls import Untrusted
 from activevision.hardware.video.sources import pictures
 from activevision.runtime.channels import Latest
 
@@ -26,9 +28,13 @@ class Stream:
         self._sources, self._upside_down = sources, upside_down
         self._pictures: Latest[Develop | ActiveVisionError] = Latest()
         self._silence_s, self.closed = FIRST_PICTURE_S, threading.Event()
+        self._failure: LoginRefused | None = None  # while the login is not tried again
         self._token = trio.lowlevel.current_trio_token()
 
     async def next_picture(self) -> Develop:
+        if failure := self._failure:
+            await trio.lowlevel.checkpoint()
+            raise failure.with_traceback(None)
         with trio.move_on_after(self._silence_s):
             # The first call must not miss an error that came before it.
             develop = await (
@@ -56,10 +62,13 @@ class Stream:
                         self._publish(develop)
                 except ActiveVisionError as error:
                     errors.append(error)
-                if sources == [source]:
+                if sources == [source] or isinstance(errors[-1], LoginRefused | Untrusted):
+                    errors = errors[-1:]
                     break
+            self._failure = errors[0] if isinstance(errors[0], LoginRefused) else None
             self._publish(errors[0])
-            self.closed.wait(RETRY_S)
+            self.closed.wait(LOGIN_PAUSE_S if self._failure else RETRY_S)
+            self._failure = None
 
     def _publish(self, value: Develop | ActiveVisionError) -> None:
         with suppress(trio.RunFinishedError):

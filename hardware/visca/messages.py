@@ -6,10 +6,10 @@ from dataclasses import dataclass
 SONY_PORT, RAW_UDP_PORT, RAW_TCP_PORT = 52381, 1259, 5678
 COMMAND, INQUIRY, REPLY, CONTROL, CONTROL_REPLY = 0x0100, 0x0110, 0x0111, 0x0200, 0x0201
 HEADER = struct.Struct(">HHI")  # type, length, sequence
-LONGEST_BYTES, ZOOM_END = 16, 0x4000
+LONGEST_BYTES, ZOOM_END = 17, 0x4000
 DRIVE, ABSOLUTE, RELATIVE = b"\x01\x06\x01", b"\x01\x06\x02", b"\x01\x06\x03"
 ZOOM_DRIVE, ZOOM_TO = b"\x01\x04\x07", b"\x01\x04\x47"
-ASK_POSITION, ASK_ZOOM = b"\x09\x06\x12", b"\x09\x04\x47"
+ASK_POSITION, ASK_ZOOM, ASK_FLIP, FLIPPED = b"\x09\x06\x12", b"\x09\x04\x47", b"\x09\x04\x66", b"\x02"
 TOP_PAN_SPEED, TOP_TILT_SPEED = 0x18, 0x14
 # The 20x BRC-X400's table, as shares of the zoom's travel and of its magnification.
 ZOOM_CURVE = (
@@ -25,17 +25,19 @@ ZOOM_CURVE = (
 class Model:
     units_a_degree: float
     pan_deg: float | None = None  # each way
-    tilt_deg: tuple[float, float] | None = None
+    tilt_deg: tuple[float, float] | None = None  # upright; image flip mirrors it
     pan_sign: int = 1
+    top_tilt_speed: int = TOP_TILT_SPEED
+    one_speed: bool = False  # its absolute and relative moves take 00 for the second
 
 
 MODELS = {
     "unknown": Model(51.2),
-    "srg-300h": Model(51.2, 170, (-20, 90)),
-    "brc-x400": Model(51.2, 170, (-20, 90)),
+    "srg-300h": Model(51.2, 170, (-20, 90), top_tilt_speed=0x17),
+    "brc-x400": Model(51.2, 170, (-20, 90), top_tilt_speed=0x17, one_speed=True),
     "srg-120dh": Model(51.2, 100, (-25, 25)),
-    "brc-x1000": Model(235.9, 170, (-30, 90), -1),
-    "srg-360she": Model(512, 170, (-30, 90)),
+    "brc-x1000": Model(235.9, 170, (-30, 90), -1, top_tilt_speed=0x18),
+    "srg-360she": Model(512, 170, (-30, 90), top_tilt_speed=0x18, one_speed=True),
     "ptzoptics": Model(14.4, 170, (-30, 90)),
 }
 

@@ -4,6 +4,8 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 
+import cv2
+
 from activevision.hardware.driver import Axes
 from activevision.sim.emulators.login import Login
 from activevision.sim.emulators.quirks import CHEAP, CONTINUOUS_ONLY
@@ -11,6 +13,8 @@ from activevision.sim.mechanism import Mechanism
 from activevision.vision.pictures import jpeg
 
 FRAME_HZ = 8  # each frame is rendered, and the client shares the processor
+SQUEEZED_PX, RESIZED_PX, RESIZES_AT_ZOOM = (640, 480), (960, 540), 0.01
+LOCKS_AFTER = 2  # failed logins
 
 
 class Device:
@@ -21,6 +25,17 @@ class Device:
         self.closed = threading.Event()
         self._lock, self._rendering, self._commands = threading.Lock(), threading.Lock(), 0
         self._last: tuple[object, bytes] = (None, b"")
+        self.size_px = SQUEEZED_PX if "squeezed" in quirks else None  # if not the sensor's
+        self.failed_logins, self.port = 0, 0
+        self.urls: dict[str, str] = {}  # of its other servers, by scheme
+
+    @property
+    def locked(self) -> bool:
+        return "locks-account" in self.quirks and self.failed_logins >= LOCKS_AFTER
+
+    def told_position(self) -> Axes | None:
+        """None if it is stuck at zero."""
+        return None if "stuck-position" in self.quirks else self.position()
 
     def now_s(self) -> float:
         return time.monotonic() - self._started_s
@@ -67,11 +82,13 @@ class Device:
         """While nothing moves, a picture is reused for up to a second."""
         with self._lock:
             now_s, gimbal = self.now_s(), self.mechanism.gimbal
-            state = (gimbal.reading(now_s - gimbal.hardware.video_delay_s), int(now_s))
+            if "resizes" in self.quirks and self.mechanism.position(now_s).zoom > RESIZES_AT_ZOOM:
+                self.size_px = RESIZED_PX  # at the first close look, which is well into a run
+            state = (gimbal.reading(now_s - gimbal.hardware.video_delay_s), int(now_s), self.size_px)
             develop, last = gimbal.picture(now_s), self._last
         with self._rendering:
             if state != last[0] and not self.closed.is_set():
-                self._last = last = (state, jpeg(develop()))
+                self._last = last = (state, jpeg(cv2.resize(develop(), state[2]) if state[2] else develop()))
         return last[1]
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""ONVIF Profile S, in the generic spaces that most cameras use. Its stream is Motion JPEG over HTTP."""
+"""ONVIF, in the generic spaces that most cameras use."""
 
 import base64
 import hmac
@@ -23,25 +23,21 @@ from activevision.hardware.onvif.xml import (
     tag,
     text,
 )
+from activevision.sim.emulators import onvif_media as media
 from activevision.sim.emulators.device import Device
 from activevision.sim.emulators.login import USER
-from activevision.sim.emulators.web import HOST, Reply, Request, challenge, motion_jpeg
+from activevision.sim.emulators.onvif_media import SNAPSHOT_PATH, STREAM_PATH, Fault, url
+from activevision.sim.emulators.web import Reply, Request, challenge, motion_jpeg, spoilt
 
 SOAP = "application/soap+xml; charset=utf-8"
-STREAM_PATH, SNAPSHOT_PATH, TOKEN = "/stream.mjpg", "/snapshot.jpg", "main & only"
-SERVICE_PATHS = {"tds": "/onvif/device_service", "trt": "/onvif/media", "tptz": "/onvif/ptz"}
-INTERNAL_HOST = "camera.invalid"
+SERVICE_PATHS = {
+    "tds": "/onvif/device_service",
+    "trt": "/onvif/media",
+    "tr2": "/onvif/media2",
+    "tptz": "/onvif/ptz",
+}
 DEFAULT_TIMEOUT_S, TOKEN_LIFE = 10.0, timedelta(seconds=5)
-
-
-class Fault(Exception):
-    """Its text is the subcode."""
-
-
-def _url(device: Device, request: Request, path: str) -> str:
-    return (
-        f"http://{INTERNAL_HOST if 'internal-address' in device.quirks else f'{HOST}:{request.port}'}{path}"
-    )
+NOT_NEEDED = ("GetServices", "GetDeviceInformation", "GetSnapshotUri", "GetNodes")
 
 
 def _clock(device: Device, as_told: bool) -> datetime:
@@ -79,50 +75,25 @@ def _services(device: Device, request: Request, _: Element) -> list[Markup]:
         tag(
             "tds:Service",
             tag("tds:Namespace", NAMESPACES[prefix]),
-            tag("tds:XAddr", _url(device, request, path)),
+            tag("tds:XAddr", url(device, request, path)),
             version,
         )
         for prefix, path in SERVICE_PATHS.items()
+        if prefix in ("tds", "tptz", *media.services(device))
     ]
 
 
 def _capabilities(device: Device, request: Request, _: Element) -> list[Markup]:
-    media, ptz = (tag("tt:XAddr", _url(device, request, SERVICE_PATHS[prefix])) for prefix in ("trt", "tptz"))
-    return [
-        tag("tds:Capabilities", tag("tt:Media", media, tag("tt:StreamingCapabilities")), tag("tt:PTZ", ptz))
-    ]
+    first, ptz = (tag("tt:XAddr", url(device, request, SERVICE_PATHS[prefix])) for prefix in ("trt", "tptz"))
+    listed = (
+        [tag("tt:Media", first, tag("tt:StreamingCapabilities"))] if "trt" in media.services(device) else []
+    )
+    return [tag("tds:Capabilities", *listed, tag("tt:PTZ", ptz))]
 
 
 def _information(*_: object) -> list[Markup]:
     names = ("Manufacturer", "Model", "FirmwareVersion", "SerialNumber", "HardwareId")
     return [tag(f"tds:{name}", "Emulator") for name in names]
-
-
-def _profiles(*_: object) -> list[Markup]:
-    ptz = tag(
-        "tt:PTZConfiguration",
-        tag("tt:Name", "ptz"),
-        tag("tt:UseCount", 1),
-        tag("tt:NodeToken", "node"),
-        token="ptz",
-    )
-    return [tag("trt:Profiles", tag("tt:Name", "main"), ptz, token=TOKEN)]
-
-
-def _uri(device: Device, request: Request, call: Element) -> list[Markup]:
-    path = (
-        STREAM_PATH
-        if call.tag == "GetStreamUri"
-        else "/missing.jpg"
-        if "bad-snapshot" in device.quirks
-        else SNAPSHOT_PATH
-    )
-    lasting = (
-        tag("tt:InvalidAfterConnect", "false"),
-        tag("tt:InvalidAfterReboot", "false"),
-        tag("tt:Timeout", "PT0S"),
-    )
-    return [tag("trt:MediaUri", tag("tt:Uri", _url(device, request, f"{path}?a=1&b=2")), *lasting)]
 
 
 def _nodes(device: Device, *_: object) -> list[Markup]:
@@ -172,7 +143,8 @@ def _spans(device: Device) -> tuple[np.ndarray, np.ndarray]:
 
 def _status(device: Device, *_: object) -> list[Markup]:
     middles, halves = _spans(device)
-    x, y, zoom = (f"{value:.6f}" for value in (device.position() - middles) / halves)
+    told = device.told_position()
+    x, y, zoom = (f"{value:.6f}" for value in ((told - middles) / halves if told else np.zeros(3)))
     moving = "stays-moving" in device.quirks or (device.moving() and "always-idle" not in device.quirks)
     position = [
         tag("tt:Position", tag("tt:PanTilt", x=x, y=y, space=GENERIC), tag("tt:Zoom", x=zoom))
@@ -237,9 +209,9 @@ OPERATIONS: dict[str, tuple[str, Callable[[Device, Request, Element], list[Marku
     "GetServices": ("tds", _services),
     "GetCapabilities": ("tds", _capabilities),
     "GetDeviceInformation": ("tds", _information),
-    "GetProfiles": ("trt", _profiles),
-    "GetStreamUri": ("trt", _uri),
-    "GetSnapshotUri": ("trt", _uri),
+    "GetProfiles": ("trt", media.profiles),
+    "GetStreamUri": ("trt", media.uri),
+    "GetSnapshotUri": ("trt", media.uri),
     "GetNodes": ("tptz", _nodes),
     "GetStatus": ("tptz", _status),
     "AbsoluteMove": ("tptz", _move),
@@ -255,13 +227,25 @@ def _soap(device: Device, request: Request) -> Reply:
         if (call := message.find("Body/*")) is None or call.tag not in OPERATIONS:
             raise Fault("ActionNotSupported")
         prefix, operation = OPERATIONS[call.tag]
+        if prefix == "trt" and (prefix := media.service_of(request)) not in media.services(device):
+            raise Fault("ActionNotSupported")
         if call.tag not in ("GetSystemDateAndTime", "GetServices"):
-            if device.login.scheme == "token" and not _token_is_good(device, message):
+            if device.login.scheme == "token" and (device.locked or not _token_is_good(device, message)):
+                device.failed_logins += message.find(".//UsernameToken") is not None
+                if "no-challenge" in device.quirks:
+                    return Reply(401)
                 raise Fault("NotAuthorized")
             if device.login.scheme != "token" and not request.admitted:
+                device.failed_logins += message.find(".//UsernameToken") is not None
                 return challenge(device)
-        if call.find("ProfileToken") is not None and text(call, "ProfileToken") != TOKEN:
-            raise Fault("NoProfile")
+        if call.tag in NOT_NEEDED and (failure := spoilt(device)):
+            return failure
+        if (
+            prefix == "tptz"
+            and call.find("ProfileToken") is not None
+            and text(call, "ProfileToken") != media.TOKEN
+        ):
+            raise Fault("NoPTZProfile")
         return Reply(
             200, SOAP, envelope(tag(f"{prefix}:{call.tag}Response", *operation(device, request, call)))
         )

@@ -12,7 +12,7 @@ from activevision.hardware.vapix.units import (
     ZOOM_STEPS,
 )
 from activevision.sim.emulators.device import Device
-from activevision.sim.emulators.web import Reply, Request, challenge, motion_jpeg
+from activevision.sim.emulators.web import Reply, Request, challenge, motion_jpeg, spoilt
 
 _AXES = {"pan": (0, 1), "tilt": (0, 1), "zoom": (1, ZOOM_STEPS)}  # zero and unit
 _REFUSAL = "Error:\r\nunsupported command\r\n"
@@ -36,7 +36,7 @@ def _finite(text: str) -> float:
 def control(device: Device, arguments: dict[str, str]) -> str:
     """Carry out one ptz.cgi request. An accepted command has an empty reply."""
     if arguments.get("query") == "position":
-        pan, tilt, zoom = device.position()
+        pan, tilt, zoom = device.told_position() or (0, 0, 0)
         position = f"pan={pan:.4f}\r\ntilt={tilt:.4f}\r\nzoom={1 + round(zoom * ZOOM_STEPS)}\r\n"
         return position * device.reports_position + "autofocus=on\r\n"
     if arguments.get("query") == "limits":
@@ -69,7 +69,10 @@ def control(device: Device, arguments: dict[str, str]) -> str:
 def site(device: Device, request: Request) -> Reply:
     version = 2 if "basic-only" in device.quirks else 3
     if not request.admitted:
-        return challenge(device)
+        return Reply(401) if "no-challenge" in device.quirks else challenge(device)
+    optional = request.path in PARAMETER_PATHS.values() or "query=limits" in request.query
+    if optional and (failure := spoilt(device)):
+        return failure
     if request.path == CONTROL_PATH:  # some clients post their arguments as plain text
         reply = control(device, dict(parse_qsl(f"{request.query}&{request.body.decode(errors='replace')}")))
         return Reply(200 if reply else 204, body=reply.encode())

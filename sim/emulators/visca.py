@@ -8,6 +8,7 @@ from activevision.hardware.visca.messages import (
     HEADER,
     MODELS,
     ZOOM_END,
+    Model,
     Splitter,
     framed,
     from_nibbles,
@@ -16,21 +17,34 @@ from activevision.hardware.visca.messages import (
 from activevision.sim.emulators.device import Device
 from activevision.sim.emulators.web import Reply, Request, challenge, motion_jpeg
 
-MODEL = "srg-300h"
-UNITS = MODELS[MODEL].units_a_degree
 ACK, DONE, SYNTAX_ERROR = b"\x41", b"\x51", b"\x60\x02"
 
 
+def model_of(device: Device) -> str:
+    return "srg-360she" if "one-speed" in device.quirks else "srg-300h"
+
+
+def _format(device: Device) -> tuple[Model, int]:
+    """The model, and the nibbles of each angle."""
+    model = MODELS[model_of(device)]
+    return model, 5 if model.one_speed else 4
+
+
 def _carry_out(device: Device, kind: bytes, data: bytes) -> bool:
+    model, nibbles = _format(device)
     if kind == messages.DRIVE and len(data) == 4 and (all(data[:2]) or "no-zero-speed" not in device.quirks):
         pan, tilt = ({1: -1, 2: 1}.get(way, 0) * rate for rate, way in zip(data[:2], data[2:], strict=True))
         device.drive((pan / messages.TOP_PAN_SPEED, -tilt / messages.TOP_TILT_SPEED, None))
     elif kind == messages.ZOOM_DRIVE and len(data) == 1:
         device.drive((None, None, {2: 1, 3: -1}.get(data[0] >> 4, 0) * ((data[0] & 7) + 1) / 8))
-    elif kind in (messages.ABSOLUTE, messages.RELATIVE) and len(data) == 10 and device.takes_goals:
-        device.go_to(
-            (from_nibbles(data[2:6]) / UNITS, from_nibbles(data[6:]) / UNITS, None), kind == messages.RELATIVE
-        )
+    elif (
+        kind in (messages.ABSOLUTE, messages.RELATIVE) and len(data) == 2 + 2 * nibbles and device.takes_goals
+    ):
+        if data[1] not in ([0] if model.one_speed else range(1, model.top_tilt_speed + 1)):
+            return False
+        pan_units, tilt_units = from_nibbles(data[2:-nibbles]), from_nibbles(data[-nibbles:])
+        goal = (pan_units / model.units_a_degree, tilt_units / model.units_a_degree, None)
+        device.go_to(goal, kind == messages.RELATIVE)
     elif kind == messages.ZOOM_TO and len(data) == 4 and device.takes_goals:
         device.go_to((None, None, from_nibbles(data) / ZOOM_END))
     else:
@@ -39,9 +53,11 @@ def _carry_out(device: Device, kind: bytes, data: bytes) -> bool:
 
 
 def replies(device: Device, body: bytes) -> list[bytes]:
-    pan, tilt, zoom = device.position()
+    (*angles, zoom), (model, nibbles) = device.told_position() or (0, 0, 0), _format(device)
     answers = {
-        messages.ASK_POSITION: to_nibbles(pan * UNITS, 4) + to_nibbles(tilt * UNITS, 4),
+        messages.ASK_POSITION: b"".join(
+            to_nibbles(angle * model.units_a_degree, nibbles) for angle in angles
+        ),
         messages.ASK_ZOOM: to_nibbles(zoom * ZOOM_END, 4),
     }
     if body in answers and device.reports_position:

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
+from ssl import SSLSocket
 from typing import Any
 
 from activevision.sim.emulators.device import Device
 
 HOST, LARGEST_REQUEST_BYTES = "127.0.0.1", 100_000
+STALL_S = 30.0
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Request:
     body: bytes
     port: int
     admitted: bool  # by its HTTP login
+    scheme: str = "http"
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,27 @@ Site = Callable[[Device, Request], Reply]
 
 def challenge(device: Device) -> Reply:
     return Reply(401, headers={"WWW-Authenticate": device.login.challenge})
+
+
+def admits(device: Device, method: str, target: str, authorization: str) -> bool:
+    admitted = device.login.admits(method, target, authorization)
+    device.failed_logins += bool(authorization) and not admitted
+    return admitted and not device.locked
+
+
+def spoilt(device: Device) -> Reply | None:
+    """What a call that is not needed gets, if the camera has a quirk about those."""
+    if "optional-stalls" in device.quirks:
+        device.closed.wait(STALL_S)
+    if device.quirks & {"optional-stalls", "optional-hangs-up"}:
+        raise ConnectionAbortedError
+    if "optional-missing" in device.quirks:
+        return Reply(404, "text/html", b"<html>Not found</html>")
+    return Reply(200, "text/xml", b"<?xml \xff\x00<s:Env") if "optional-garbled" in device.quirks else None
+
+
+def to_https(device: Device, request: Request) -> Reply:
+    return Reply(302, headers={"Location": f"{device.urls['https']}{request.path}?{request.query}"})
 
 
 def motion_jpeg(device: Device) -> Reply:
@@ -57,7 +81,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def __init__(self, device: Device, site: Site, *arguments: Any) -> None:
         self._device, self._site = device, site
-        with suppress(ConnectionError):  # a client ends a stream by hanging up
+        with suppress(OSError):  # a client ends a stream by hanging up, or fails its handshake
             super().__init__(*arguments)
 
     def log_message(self, format: str, *args: Any) -> None:
@@ -69,11 +93,12 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         path, _, query = self.path.partition("?")
-        admitted = device.login.admits(self.command, self.path, self.headers.get("Authorization", ""))
-        reply = self._site(
-            device,
-            Request(path, query, self.rfile.read(int(length)), self.connection.getsockname()[1], admitted),
+        admitted = admits(device, self.command, self.path, self.headers.get("Authorization", ""))
+        scheme, port = (
+            "https" if isinstance(self.connection, SSLSocket) else "http",
+            self.connection.getsockname()[1],
         )
+        reply = self._site(device, Request(path, query, self.rfile.read(int(length)), port, admitted, scheme))
         self.send_response(reply.status)
         extent = (
             {"Content-Length": str(len(reply.body))}

@@ -52,6 +52,9 @@ class Wire:
     async def run(self, work):
         return work()
 
+    def web(self, target):
+        return self.address.at("http", target)
+
     def get(self, *_):
         return self
 
@@ -101,7 +104,7 @@ SEEDS = [
     b"m\x05--b\r\n\xff\xd8\xff\xc0\x00\x08\x08\x00\x10\x00\x10\x01\xff\xda\x00\x02ab\xff\x00\xff\xd9",
     b"v\x06\x90\x50\x00\x01\x02\x03\x0f\x0f\x00\x00\xff\x90\x50\x01\x00\x00\x00\xff" * 2,
     b"v\x0f\x01\x11\x00\x07\x00\x00\x00\x01\x90\x50\x01\x00\x00\x00\xff\x00",
-    b"x\x00MinPan=-170\nMaxPan=170\nMinFieldAngle=27\nMaxFieldAngle=480|a.AbsolutePan=true|pan=1\ntilt=2|pan=1\ntilt=2",
+    b"x\x00pan=1\ntilt=2|MinPan=-170\nMaxPan=170\nMinFieldAngle=27\nMaxFieldAngle=480|a.AbsolutePan=true|pan=1\ntilt=2",
 ]
 
 if __name__ == "__main__":

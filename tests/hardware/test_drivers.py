@@ -2,10 +2,7 @@
 
 import json
 import math
-import signal
 import socket
-import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,20 +19,12 @@ from activevision.sim.emulators.quirks import QUIRKS
 FIND = ("run", "find-object", "--target", "hammer")
 
 
-def step(settings):
-    """Moves by whatever means works. Returns how far the camera says it went, and its picture."""
-
-    async def main(compute):
-        async with open_unit(settings, compute) as unit:
-            start = await unit.steering.read()
-            await unit.steering.go(Axes(start.pan + 9, start.tilt - 4, 0), Axes(2, 2, 1))
-            return np.subtract(await unit.steering.feedback.at_rest(), start), await unit.picture()
-
-    return clock.run(main)
+# These have tests of their own, where the camera is checked first or the client's patience is cut short.
+ELSEWHERE = ("stuck-position", "squeezed", "late-video", "resizes", "image-flip", "optional-stalls")
 
 
-@pytest.mark.parametrize("quirk", QUIRKS)
-def test_a_camera_moves_and_shows_a_picture_under_each_quirk(emulated, quirk):
+@pytest.mark.parametrize("quirk", [quirk for quirk in QUIRKS if quirk not in ELSEWHERE])
+def test_a_camera_moves_and_shows_a_picture_under_each_quirk(emulated, step, quirk):
     with emulated(QUIRKS[quirk], quirk, clutter=0) as (served, rig):
         moved, bgr = step(rig.cameras[0])
         assert not served.devices[0].moving()
@@ -43,24 +32,12 @@ def test_a_camera_moves_and_shows_a_picture_under_each_quirk(emulated, quirk):
 
 
 @pytest.mark.parametrize("framing", ["udp", "tcp"])
-def test_visca_without_sonys_framing(emulated, framing):
+def test_visca_without_sonys_framing(emulated, step, framing):
     with emulated("visca", framing=framing, clutter=0) as (_, rig):
         assert np.allclose(step(rig.cameras[0])[0], (9, -4, 0), atol=0.05)
 
 
-@pytest.mark.parametrize(
-    ("protocol", "scheme"), [("vapix", "basic"), ("vapix", "digest"), ("onvif", "token"), ("onvif", "digest")]
-)
-def test_a_wrong_password_is_named_as_the_cause_and_never_shown(emulated, protocol, scheme):
-    with (
-        emulated(protocol, scheme=scheme, clutter=0) as (_, rig),
-        pytest.raises(DeviceError, match="refused the login") as caught,
-    ):
-        step(replace(rig.cameras[0], address=replace(rig.cameras[0].address, password="wrong-secret")))
-    assert "wrong-secret" not in str(caught.value)
-
-
-def test_a_refusal_with_status_200_is_an_error(emulated, monkeypatch):
+def test_a_refusal_with_status_200_is_an_error(emulated, step, monkeypatch):
     control = vapix.control
     monkeypatch.setattr(
         vapix, "control", lambda d, a: control(d, a) if "query" in a else "Error:\r\nPTZ is locked"
@@ -116,23 +93,6 @@ def test_doctor_believes_the_picture_rather_than_the_camera(emulated, command, t
     works = {check["name"]: check["works"] for check in json.loads(done.stdout)["camera"]}
     assert done.returncode == 0 and works["continuous moves"] and works["stop"]
     assert not works["absolute moves"] and not works["angles and lens"]
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_stops_the_motors(emulated, command, tmp_path, number):
-    with emulated("vapix", region={"pan_deg": [130, 160]}, head={"speed_deg_s": 10}, clutter=0) as (
-        served,
-        _,
-    ):
-        (tmp_path / "rig.toml").write_text(served.rig_file)
-        gimbal = served.devices[0].mechanism.gimbal
-        with command(*FIND, "--rig", "rig.toml", background=True) as client:
-            while gimbal.reading(1e6).pan_rad < 2 and client.poll() is None:  # until the long move is planned
-                time.sleep(0.05)
-            client.send_signal(number)
-            _, errors = client.communicate(timeout=60)
-    assert client.returncode == 130 and "Traceback" not in errors
-    assert gimbal.reading(1e6).pan_rad < math.radians(100)
 
 
 def test_a_third_party_driver_is_found_by_its_entry_point(tmp_path, monkeypatch, examples):

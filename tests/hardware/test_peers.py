@@ -20,6 +20,7 @@ from activevision.hardware.http import HttpClient
 from activevision.hardware.onvif.driver import open_onvif
 from activevision.hardware.video.stream import open_video
 from activevision.runtime import clock
+from activevision.sim.emulators.certificate import certificate_path, server_context
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # the peers' own
 
@@ -95,15 +96,19 @@ def test_axis_drives_the_emulator(emulated, password):
 
 
 @contextmanager
-def rtsp_server(folder):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+def rtsp_server(folder, scheme, codec):
+    with socket.create_server(("127.0.0.1", 0)) as free, socket.create_server(("127.0.0.1", 0)) as other:
+        port, secure_port = free.getsockname()[1], other.getsockname()[1]
     off = "".join(
         f"{name}: false\n" for name in ("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback")
     )
     viewer = '{user: viewer, pass: "s3cret@#", permissions: [{action: read}]}'
     users = f"authInternalUsers: [{viewer}, {{user: any, permissions: [{{action: publish}}]}}]\n"
     settings = f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\n{users}paths: {{room: }}\n"
+    if scheme == "rtsps":
+        server_context()
+        settings += f"rtspEncryption: optional\nrtspsAddress: 127.0.0.1:{secure_port}\n"
+        settings += f"rtspServerKey: {certificate_path()}\nrtspServerCert: {certificate_path()}\n"
     (folder / "server.yml").write_text(off + settings)
     done = threading.Event()
 
@@ -112,7 +117,7 @@ def rtsp_server(folder):
             f"rtsp://127.0.0.1:{port}/room", "w", format="rtsp", options={"rtsp_transport": "tcp"}
         ) as out:
             stream = out.add_stream(
-                "libx264",
+                codec,
                 20,
                 {"tune": "zerolatency", "preset": "ultrafast", "g": "10"},
                 width=320,
@@ -134,7 +139,7 @@ def rtsp_server(folder):
             while "is publishing" not in (line := server.stdout.readline()):
                 assert line
             try:
-                yield port
+                yield secure_port if scheme == "rtsps" else port
             finally:
                 done.set()
                 publisher.join()
@@ -143,17 +148,20 @@ def rtsp_server(folder):
 
 
 @pytest.mark.skipif(not shutil.which("mediamtx"), reason="needs the mediamtx server on the PATH")
-def test_rtsp_gives_the_newest_frame_and_keeps_its_password(tmp_path):
+@pytest.mark.parametrize(("scheme", "codec"), [("rtsp", "libx264"), ("rtsps", "libx265")])
+def test_rtsp_gives_the_newest_frame_and_keeps_its_password(tmp_path, scheme, codec):
     def brightness(password):
         async def main(_):
-            async with open_video([Address.parse(f"rtsp://viewer@127.0.0.1:{port}/room", password)]) as video:
+            async with open_video(
+                [Address.parse(f"{scheme}://viewer@127.0.0.1:{port}/room", password)]
+            ) as video:
                 first = (await video.next_picture())().mean()
                 await clock.compute_in_thread(lambda: time.sleep(1), 0)  # a slow reader
                 return first, (await video.next_picture())().mean()
 
         return clock.run(main)
 
-    with rtsp_server(tmp_path) as port:
+    with rtsp_server(tmp_path, scheme, codec) as port:
         first, later = brightness("s3cret@#")
         with pytest.raises(DeviceError, match="refused the login") as caught:
             brightness("wrong-s3cret")

@@ -2,33 +2,63 @@
 
 import json
 import math
+import os
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import trio
 
 from activevision.app.output.terminal import progress_console
+from activevision.app.rigs.choice import real_rig
 from activevision.app.rigs.network import NetworkRig
-from activevision.errors import DeviceError
+from activevision.app.rigs.rig_file import PASSWORD_ENV
+from activevision.errors import DeviceError, InputError
 from activevision.geometry.frames import pan_tilt
 from activevision.hardware import doctor as checks
 from activevision.hardware.address import Address
 from activevision.hardware.calibration.model import Calibration, RigCalibration
+from activevision.hardware.identify import BARE_ADDRESS, USUAL_USERS, scheme_at
 from activevision.hardware.onvif import discovery
 from activevision.hardware.unit import CameraSettings, open_unit
 from activevision.runtime import clock
 from activevision.runtime.system import together
 
 
-def doctor(rig: NetworkRig, json_output: bool) -> int:
+def _completed(given: str) -> str:
+    """A bare address gets the scheme that answers there, and its maker's usual user."""
+    if "://" in given or os.path.lexists(given) or not BARE_ADDRESS.fullmatch(given):
+        return given
+    scheme = scheme_at(Address.parse(f"onvif://{given}"))
+    return f"{scheme}://{given if '@' in given else f'{USUAL_USERS[scheme]}@{given}'}"
+
+
+def _rig_file(address: Address) -> str:
+    """Without the password."""
+    user = address.user and f"{quote(address.user, safe='')}@"
+    url = f"{address.scheme}://{user}{address.host}{address.target}"
+    password_env = f'password_env = "{PASSWORD_ENV}"\n' if address.password else ""
+    return f"[[camera]]\nurl = {json.dumps(url, ensure_ascii=False)}\n{password_env}"
+
+
+def doctor(given: str, json_output: bool, out: Path | None) -> int:
     """Exit status 3 if a camera cannot be used at all."""
-    stored = rig.stored()
+    if out and os.path.lexists(out):
+        raise InputError(f"{out} exists already; choose another --out, or remove it")
+    rig = real_rig(given := _completed(given))
+    writes = given.lower().startswith(tuple(f"{scheme}://" for scheme in USUAL_USERS))
+    if out and not writes:
+        raise InputError("--out writes a rig file for an ONVIF or VAPIX camera; give --rig its address")
+    stored, rig_files = rig.stored(), []
 
     async def one(compute: clock.Compute, settings: CameraSettings) -> list[checks.Check]:
         try:
             async with open_unit(settings, compute) as unit:
-                return await checks.examine(unit, stored.get(settings.name) or unit.nominal())
+                found = await checks.examine(unit, stored.get(settings.name) or unit.nominal())
+                rig_files.append(_rig_file(unit.steering.driver.facts.address or settings.address))
+                return found
         except* DeviceError as errors:
             failure = checks.Check("usable", False, str(clock.first_error(errors)))
         return [failure]
@@ -49,6 +79,12 @@ def doctor(rig: NetworkRig, json_output: bool) -> int:
             *(f"  {'ok' if c.works else 'NO':<4}{c.name:<18}{c.detail}".rstrip() for c in found),
             sep="\n",
         )
+    if writes and rig_files and out:
+        with out.open("x", encoding="utf-8") as file:
+            file.write(rig_files[0])
+        progress_console.print(f"Wrote {out}. Use it with --rig, and the password in {PASSWORD_ENV}.")
+    elif writes and rig_files and not json_output:
+        print("", "This rig file works; --out FILE writes it.", "", rig_files[0], sep="\n", end="")
     return 3 if any(found[0].name == "usable" for found in results.values()) else 0
 
 

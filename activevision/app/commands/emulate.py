@@ -15,6 +15,8 @@ from activevision.sim.emulators.servers import Emulation, Framing, Protocol, ser
 from activevision.sim.emulators.web import HOST
 from activevision.sim.rigs import STEREO_HEAD
 
+TAPO_PORT = 2020
+
 
 def run(
     protocol: Protocol,
@@ -33,6 +35,10 @@ def run(
     if scenario.rig == STEREO_HEAD:
         raise InputError("the stereo head cannot be served; use --rig ptz or ptz-pair")
     switches = quirks.named(quirk_names, protocol) | ({quirks.CHEAP} if cheap else set())
+    if "other-port" in switches:
+        if scenario.rig != "ptz":
+            raise InputError("one host has one camera without a port; use --rig ptz")
+        port = port or TAPO_PORT
     simulation = Simulation(scenario, gimbal.CHEAP if cheap else None)
     for event in scenario.events_of(1):
         simulation.apply(event, event.at_s)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
 
+from activevision.app.process import masked
 from activevision.app.recognisers import Teacher
 from activevision.app.rigs.scenario_file import BUILT_IN, Scenario, read_scenario
 from activevision.app.rigs.simulation import Simulation
@@ -76,7 +77,7 @@ def find_rig(
         return simulated_rig(name, scenario_path, seed, default)
     path, is_url = Path(name), "://" in name
     if not is_url and not path.is_file():
-        shown = name.rpartition("@")[2]  # a URL without its scheme may hold a password
+        shown = masked(name).rpartition("@")[2]  # a URL without its scheme may hold a password
         raise InputError(
             f"unknown rig {shown!r}; give {', '.join(OFFSETS_M)}, a rig file, a photograph or a camera's URL"
         )

@@ -1,0 +1,113 @@
+"""Pictures whose pixels are not square, or whose size changes, in virtual time."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import trio
+
+from activevision.behaviours.saccade import saccade
+from activevision.behaviours.sensing import open_system
+from activevision.errors import DeviceError, InputError
+from activevision.geometry.frames import Pose
+from activevision.hardware.address import Address
+from activevision.hardware.calibration import camera as calibrating
+from activevision.hardware.camera import NetworkCamera
+from activevision.hardware.driver import Facts
+from activevision.hardware.unit import CameraSettings, Unit
+from activevision.runtime import clock
+from activevision.runtime.protocols import CameraSet
+from activevision.sim.mechanism import Mechanism, SimulatedDriver
+from activevision.vision.registration import same_view, thumbnail
+
+
+class Sending(SimulatedDriver):
+    """`send` is what its encoder does to the sensor's picture."""
+
+    def __init__(self, gimbal, send, reports_position=True):
+        super().__init__(Mechanism(gimbal), Facts(("absolute", "continuous")), reports_position)
+        self.send = send
+
+    async def next_picture(self):
+        develop, send = await super().next_picture(), self.send
+        return lambda: send(develop())
+
+    async def unit(self, compute, **settings):
+        camera = CameraSettings("camera", Address("", ""), hfov_deg=(48, 2.8), distortion=-0.1, **settings)
+        return await Unit.of(camera, self, self, compute)
+
+
+def sized(*size_px):
+    return lambda bgr: cv2.resize(bgr, size_px)
+
+
+def cropped(bgr):
+    return bgr[60:-60]
+
+
+@pytest.fixture
+def gimbal(table):
+    return table(rig="ptz", clutter=40, head={"frame_hz": 5}).rig.gimbals[0]
+
+
+@pytest.mark.parametrize("reports_position", [True, False])
+def test_16_by_9_sent_as_640_by_480_is_measured_and_made_square(gimbal, monkeypatch, reports_position):
+    gimbal.spec = replace(gimbal.spec, height_px=360)
+    monkeypatch.setattr(calibrating, "MOST_ZOOMS", 0)
+
+    async def main(compute):
+        unit = await Sending(gimbal, sized(640, 480), reports_position).unit(compute)
+        assert unit.compass or not await calibrating.behaves_as(unit, unit.nominal())
+        calibration = (await calibrating.calibrate_camera(unit)).calibration
+        camera = NetworkCamera(unit, calibration)
+        if reports_position:  # a later run knows the shape, unless the camera sends another
+            later = await Sending(gimbal, sized(320, 240)).unit(compute)
+            assert NetworkCamera(later, calibration).spec.width_px == pytest.approx(427, abs=8)
+            with pytest.raises(InputError, match="calibrate` again"):
+                NetworkCamera(await Sending(gimbal, sized(640, 360)).unit(compute), calibration)
+        return camera.spec, await camera.read_pose(), gimbal.reading(trio.current_time())
+
+    spec, told, true = clock.run(main, 0)
+    assert spec.width_px / spec.height_px == pytest.approx(16 / 9, rel=0.03)
+    assert math.degrees(spec.widest_rad) == pytest.approx(48, rel=0.04)
+    assert math.degrees(told.tilt_rad - true.tilt_rad) == pytest.approx(0, abs=1.5)
+
+
+def test_a_stated_aspect_ratio_is_used(gimbal):
+    unit = clock.run(lambda compute: Sending(gimbal, sized(640, 480)).unit(compute, view_aspect=16 / 9), 0)
+    assert unit.size_px == (853, 480)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "usable"),
+    [
+        (np.asarray, sized(1280, 960), True),
+        (np.asarray, sized(960, 540), True),
+        (cropped, np.asarray, True),
+        (np.asarray, cropped, False),
+    ],
+    ids=["larger", "squeezed", "shows-more", "shows-less"],
+)
+def test_a_change_of_resolution_gives_the_same_view_or_none(gimbal, first, second, usable):
+    driver, goal = Sending(gimbal, first), Pose(0.2, -0.5, 0.5)
+
+    async def main(compute):
+        unit, outcomes = await driver.unit(compute), []
+        async with open_system(CameraSet([NetworkCamera(unit, unit.nominal())]), compute) as system:
+            (before,) = await saccade(system, {system.eyes[0]: goal})
+            driver.send = second
+            for _ in range(2):
+                try:
+                    outcomes += await saccade(system, {system.eyes[0]: goal})
+                except DeviceError as error:
+                    outcomes.append(error)
+            assert not system.eyes[0].taken
+        return before, outcomes[-1]
+
+    before, after = clock.run(main, 0)
+    if usable:
+        assert after.bgr.shape == before.bgr.shape and same_view(thumbnail(after.bgr), thumbnail(before.bgr))
+    else:
+        assert "changed from 640 x 480 to 640 x 360" in str(after)
