@@ -18,10 +18,12 @@ from activevision.behaviours.find_object import Request, find_objects
 from activevision.errors import DeviceError, InputError
 from activevision.geometry.frames import Mount, rotation
 from activevision.hardware import unit
+from activevision.hardware.address import Address
 from activevision.hardware.calibration import agreement
 from activevision.hardware.calibration.model import Calibration
 from activevision.hardware.driver import Facts
 from activevision.hardware.http import LoginRefused
+from activevision.hardware.tls import Untrusted
 from activevision.runtime import clock
 from activevision.sim.mechanism import Mechanism, SimulatedDriver
 
@@ -172,10 +174,10 @@ def test_a_search_waits_a_while_and_an_endless_run_for_as_long_as_it_takes(pair)
     assert len(pair.specs(rig)) == 2 and pair.now_s < 3630
 
 
-def test_a_wrong_password_is_not_tried_again(pair):
-    (rig := rig_of(pair.file)).patience = Patience(endless=True)
-    pair.refusal = LoginRefused(rig.cameras[0].address)
-    with pytest.raises(LoginRefused):
+@pytest.mark.parametrize("refusal", [LoginRefused(Address("vapix", "left")), Untrusted("it has changed")])
+def test_a_wrong_password_or_certificate_is_not_tried_again(pair, refusal):
+    (rig := rig_of(pair.file)).patience, pair.refusal = Patience(endless=True), refusal
+    with pytest.raises(type(refusal)):
         pair.specs(rig)
     assert pair.logins == 1
 

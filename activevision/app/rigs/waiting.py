@@ -12,13 +12,14 @@ import trio
 from activevision.errors import DeviceError
 from activevision.hardware.driver import Refused, opener_for
 from activevision.hardware.http import LoginRefused
+from activevision.hardware.tls import Untrusted
 from activevision.hardware.unit import CameraSettings
 from activevision.hardware.video.stream import open_video
 from activevision.runtime.clock import first_error
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
-HOPELESS = (LoginRefused, Refused)  # another try would not help, and may lock the account
+HOPELESS = (LoginRefused, Untrusted, Refused)  # another try would not help, and may lock the account
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 8.0
 
 
