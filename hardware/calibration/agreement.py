@@ -1,7 +1,7 @@
 """Points a rig's cameras at the same things, to check their mounts. A right rig takes one look."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -71,6 +71,16 @@ def _agrees(first: Mounted, other: Mounted) -> bool | None:
     return finding.agrees
 
 
+def _rays(first: Mounted, others: Sequence[Mounted], region: Region) -> Iterator[Array]:
+    """Where the first camera looks: at what any fixed one sees, and then across the region."""
+    for mount in (each.mount for each in others if not each.unit.steering.moves):
+        ray = mount.position_m + USUAL_RANGE_M * mount.ray(0, 0) - first.mount.position_m
+        yield ray / math.hypot(*ray)
+    for share in PANS:
+        pan_rad = sum(region.pan_rad) / 2 + share * first.calibration.hfov_rad[0]
+        yield first.mount.ray(pan_rad, sum(region.tilt_rad) / 2)
+
+
 async def mounts_agree(
     first: Mounted, others: Sequence[Mounted], region: Region, zones: Sequence[Region]
 ) -> dict[str, bool | None]:
@@ -87,12 +97,10 @@ async def mounts_agree(
         homes = {each: await stack.enter_async_context(each.unit.returning()) for each in (first, *others)}
         for camera in homes:
             camera.unit.adopt(camera.calibration)
-        for share in PANS:
+        for ray in _rays(first, others, region):
             # A disagreement costs a calibration, so it too must outlast every look.
             if not (open_ := [camera for camera in others if not verdicts[camera]]):
                 break
-            pan_rad = sum(region.pan_rad) / 2 + share * first.calibration.hfov_rad[0]
-            ray = first.mount.ray(pan_rad, sum(region.tilt_rad) / 2)
             await together(partial(look, ray), [first, *open_])
             for camera in open_:
                 verdicts[camera] = await first.unit.compute(partial(_agrees, first, camera), COST_S)

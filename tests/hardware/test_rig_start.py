@@ -16,12 +16,12 @@ from activevision.app.rigs.rig_file import RigFile
 from activevision.app.rigs.runner import open_rig
 from activevision.behaviours.find_object import Request, find_objects
 from activevision.errors import DeviceError, InputError
-from activevision.geometry.frames import Mount, rotation
+from activevision.geometry.frames import Mount, Pose, rotation
 from activevision.hardware import unit
 from activevision.hardware.address import Address
 from activevision.hardware.calibration import agreement
 from activevision.hardware.calibration.model import Calibration
-from activevision.hardware.driver import Facts
+from activevision.hardware.driver import Axes, Facts
 from activevision.hardware.http import LoginRefused
 from activevision.hardware.tls import Untrusted
 from activevision.runtime import clock
@@ -87,6 +87,7 @@ class Pair:
 
     def __init__(self, simulation, monkeypatch):
         self.simulation, self.outages, self.logins, self.refusal = simulation, {}, 0, None
+        self.fixed, self.now_s = set(), 0
         self.gimbals = {gimbal.spec.name: gimbal for gimbal in simulation.rig.gimbals}
         self.file = {
             "search": {"pan_deg": [-15, 20], "tilt_deg": [-40, -20]},
@@ -108,18 +109,22 @@ class Pair:
         begins_s, ends_s = self.outages.get(address.host, (0, 0))
 
         class Driver(SimulatedDriver):
+            async def position(self):
+                return await super().position() or Axes(0, 0, 0)  # as a fixed camera's driver says
+
             async def _now_s(self):
                 if begins_s <= (now_s := await super()._now_s()) < ends_s:
                     raise DeviceError("no answer")
                 return now_s
 
-        yield Driver(Mechanism(self.gimbals[address.host]), Facts(("absolute",), videos=[address]))
+        moves = () if address.host in self.fixed else ("absolute",)
+        yield Driver(Mechanism(self.gimbals[address.host]), Facts(moves, videos=[address]), bool(moves))
 
     def run(self, main):
         """Each run goes on from the last one's time, as the gimbals do."""
 
         async def later(compute):
-            await trio.sleep_until(getattr(self, "now_s", 0))
+            await trio.sleep_until(self.now_s)
             try:
                 return await main(compute)
             finally:
@@ -156,6 +161,15 @@ def test_the_check_sees_nothing_of_a_no_look_zone_and_does_not_calibrate(pair, m
     assert all(not bgr[:, :10].any() for bgr in seen[:2])
     with pytest.raises(InputError, match="run `activevision calibrate`"):
         pair.specs(rig_of(pair.file, right={"mount_deg": [5, 0, 0]}, no_look=no_look))
+
+
+def test_a_fixed_second_camera_is_checked_where_it_looks(pair):
+    gimbal = pair.gimbals["right"]
+    gimbal.move(0, Pose(math.radians(-25), math.radians(-28), gimbal.spec.widest_rad))
+    pair.fixed, pair.now_s = {"right"}, 5
+    fixed = {"mount_deg": [-25, -28, 0], "hfov_deg": 48}
+    rig = rig_of(pair.file, right=fixed, search={"pan_deg": [70, 110], "tilt_deg": [-10, 10]})
+    assert len(pair.specs(rig)) == 2 and not rig.stored()
 
 
 def test_an_outage_during_calibration_is_waited_out_and_the_cameras_go_home(pair, caplog):
