@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from activevision.arrays import Array
 from activevision.geometry.frames import Mount, angle_between
+from activevision.vision.planes import votes
 from activevision.vision.relative_pose import (
     LEAST_MATCHES,
     LEAST_VOTES,
@@ -21,7 +22,6 @@ from activevision.vision.relative_pose import (
     shared_place,
 )
 from activevision.vision.view_matches import Matches
-from activevision.vision.witnesses import votes
 
 RANGE_TOLERANCE = 0.04
 TOLERANCES_RAD = math.radians(0.2), math.radians(1)  # of the rotation, however short or long the baseline
@@ -80,7 +80,8 @@ def check_mounts(matches: Matches, first: Mount, second: Mount) -> Finding:
         tolerance_rad = np.clip(RANGE_TOLERANCE / usual, *TOLERANCES_RAD)
         doubt_rad = math.sqrt(np.diag(np.linalg.inv(fit.jac.T @ fit.jac))[:3].max())
         off_rad, aside_rad = math.hypot(*fit.x[:3]), angle_between(near.towards_second, said[1])
-        if max(off_rad, 0.8 * (off_rad + doubt_rad)) < tolerance_rad and aside_rad < DIRECTION_RAD:
+        near_enough = off_rad < tolerance_rad and off_rad + doubt_rad < 1.25 * tolerance_rad
+        if near_enough and aside_rad < DIRECTION_RAD:
             return Finding(True, usual)
         if off_rad > tolerance_rad + 2 * doubt_rad or aside_rad > 2 * DIRECTION_RAD:
             return Finding(False)

@@ -11,12 +11,12 @@ from scipy.spatial.transform import Rotation
 
 from activevision.arrays import Array
 from activevision.geometry.binocular import turn
-from activevision.vision.witnesses import projected, votes, witnesses
+from activevision.vision.planes import planes, projected, votes
 
 LEAST_MATCHES, LEAST_PARALLAX_RAD = 30, math.radians(1)
 TOGETHER_M = 0.1  # cameras this close share a place, and give no range
 MISS_RAD, WORST_DOUBT_RAD = math.radians(0.15), math.radians(0.2)
-MOST_RIVALS, SHARED = 5, 0.25
+MOST_DRAWN, SHARED = 5, 0.25
 CHANCE = 0.15  # of the most that any pose explains; stray matches alone give less
 LEAST_VOTES, LEAD = 12, 1.2  # three planes' worth; and how far ahead of the next the best must be
 
@@ -83,15 +83,23 @@ def _refined(
     return pose, np.sqrt(np.diag(np.linalg.pinv(fit.jac.T @ fit.jac))[:3].max()) * fit.fun[pose.true].std()
 
 
-def _rivals(
-    first: Array, second: Array, left: Array, miss_rad: float
-) -> Iterator[tuple[RelativePose, float]]:
-    """Poses and their doubts, each drawn from the matches among `left` that no earlier one explains."""
-    for _ in range(MOST_RIVALS):
+def _guesses(first: Array, second: Array, miss_rad: float) -> Iterator[tuple[Array, Array]]:
+    """From the matches that no earlier guess explains; then from each plane, which random draws blur."""
+    left = np.ones(len(first), bool)
+    for _ in range(MOST_DRAWN):
         if not (guess := _guessed(first[left], second[left], miss_rad)):
-            return
-        yield (rival := _refined(first, second, guess, miss_rad))
-        left = left[~(rival[0].true | judged(first, second, *guess, 2 * miss_rad).true)[left]]
+            break
+        yield guess
+        left &= ~judged(first, second, *guess, 2 * miss_rad).true
+    for _, homography in planes(first, second)[0]:
+        _, turns, shifts, _ = cv2.decomposeHomographyMat(homography, np.eye(3))
+        readings = [
+            (rotation.T, -rotation.T @ shift.ravel() / length)
+            for rotation, shift in zip(turns, shifts, strict=True)
+            if (length := np.linalg.norm(shift)) > 1e-6
+        ]
+        if readings:
+            yield max(readings, key=lambda guess: judged(first, second, *guess, 2 * miss_rad).true.sum())
 
 
 def relative_pose(
@@ -100,8 +108,7 @@ def relative_pose(
     """From unit rays (n, 3) in each camera's own frame. None unless the matches settle it well."""
     if len(first) < LEAST_MATCHES:
         return None
-    pools = np.arange(len(first)), witnesses(first, second)
-    found = [rival for pool in pools for rival in _rivals(first, second, pool, miss_rad)]
+    found = [_refined(first, second, guess, miss_rad) for guess in _guesses(first, second, miss_rad)]
     # Of poses that explain much the same matches, the one that explains fewer only fits them worse.
     rivals: list[tuple[RelativePose, float]] = []
     for pose, doubt_rad in sorted(found, key=lambda rival: -rival[0].true.sum()):
