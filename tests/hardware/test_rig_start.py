@@ -167,9 +167,9 @@ def test_a_fixed_second_camera_is_checked_where_it_looks(pair):
     gimbal = pair.gimbals["right"]
     gimbal.move(0, Pose(math.radians(-25), math.radians(-28), gimbal.spec.widest_rad))
     pair.fixed, pair.now_s = {"right"}, 5
-    fixed = {"mount_deg": [-25, -28, 0], "hfov_deg": 48}
-    rig = rig_of(pair.file, right=fixed, search={"pan_deg": [70, 110], "tilt_deg": [-10, 10]})
-    assert len(pair.specs(rig)) == 2 and not rig.stored()
+    fixed, elsewhere = {"mount_deg": [-20, -28, 0], "hfov_deg": 48}, {"pan_deg": [100, 140]}
+    with pytest.raises(InputError, match="disagree"):
+        pair.specs(rig_of(pair.file, right=fixed, search=elsewhere, no_look=[{"tilt_deg": [60, 90]}]))
 
 
 def test_an_outage_during_calibration_is_waited_out_and_the_cameras_go_home(pair, caplog):
