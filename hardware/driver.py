@@ -1,6 +1,6 @@
 """What a driver provides. Fallbacks, arrival, limits and the stop watchdog are built on it, once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -33,10 +33,24 @@ class Facts:
     zoom_curve: Sequence[tuple[float, float]] = ((0, 0), (1, 1))  # zoom, and the share of the magnification
     videos: Sequence[Address] = ()  # best first
     model: str = ""
+    address: Address | None = None  # with the port that was found
+    profiles: Sequence[str] = ()  # the one in use first
 
 
 class Refused(DeviceError):
     """The camera answered, and will not do this."""
+
+
+async def every_way(*stops: Callable[[], Awaitable[object]]) -> None:
+    """Sends each, because any may do nothing. A refusal is no failure, but silence is."""
+    errors = []
+    for stop in stops:
+        try:
+            await stop()
+        except DeviceError as error:
+            errors += [] if isinstance(error, Refused) else [error]
+    if errors:
+        raise errors[0]
 
 
 class Driver:
@@ -46,6 +60,9 @@ class Driver:
     """
 
     facts = Facts()
+
+    async def explore(self) -> None:
+        """Complete `facts` by moving, if need be. It is called once, before the first move."""
 
     async def position(self) -> Axes | None:
         """None if the camera cannot tell; the picture then does."""

@@ -32,6 +32,8 @@ class Calibration(_Frozen):
     tilt_scale: float = 1.0
     tilt_offset_deg: float = 0.0
     distortion: float = 0.0
+    sent_aspect: float | None = Field(default=None, gt=0)  # width over height of the pictures, in pixels
+    view_aspect: float | None = Field(default=None, gt=0.1, lt=10)  # and of what they show
     video_delay_s: float | None = None
     speed_deg_s: float = 60.0
     position_m: Triple | None = None  # None unless measured against the rig's first camera
@@ -67,6 +69,11 @@ class Calibration(_Frozen):
         zoom = np.interp(math.log(magnification(self.hfov_rad[0], pose.hfov_rad)), *self._curve[::-1])
         tilt_deg = math.degrees(pose.tilt_rad) - self.tilt_offset_deg
         return Axes(math.degrees(pose.pan_rad) / self.pan_scale, tilt_deg / self.tilt_scale, float(zoom))
+
+    def placed(self, mount: Mount) -> "Calibration":
+        return self.changed(
+            position_m=mount.position_m.tolist(), world_from_mount=mount.world_from_mount.tolist()
+        )
 
     def changed(self, **changes: object) -> "Calibration":
         return Calibration.model_validate(self.model_dump() | changes)
