@@ -11,7 +11,8 @@ from activevision.geometry.frames import wrapped
 from activevision.runtime.messages import PoseReading
 
 MEMORY_S, VERDICT_S = 0.8, 0.25  # a camera answers within the first; the second is under a glide's life
-FASTER, SLACK_RAD_S, EVIDENT_RAD = 3.0, math.radians(3), math.radians(2)
+FASTER, SLACK_RAD_S, EVIDENT_RAD = 3.0, math.radians(2), math.radians(0.4)
+JITTER_S = 0.03  # in when a position was read
 PROVEN_AFTER_S = 1.0
 
 
@@ -44,8 +45,9 @@ class Interference:
             [wrapped(later.pose.pan_rad - earlier.pose.pan_rad), later.pose.tilt_rad - earlier.pose.tilt_rad]
         )
         asked = np.max([np.sign(turned_rad) * speeds for _, speeds in self._commands], axis=0).clip(0)
-        most_rad_s = np.where(one_speed & (asked > 0), np.inf, FASTER * asked + SLACK_RAD_S)
-        return float((np.abs(turned_rad) - most_rad_s * (later.read_at_s - earlier.read_at_s)).max())
+        span_s = later.read_at_s - earlier.read_at_s
+        most_rad = FASTER * asked * (span_s + JITTER_S) + SLACK_RAD_S * span_s
+        return float((np.abs(turned_rad) - np.where(one_speed & (asked > 0), np.inf, most_rad)).max())
 
     def is_evident(self, history: Sequence[PoseReading]) -> bool:
         if len(history) < 2 or history[-1].read_at_s <= max(self._judged_at_s, history[-2].read_at_s):
@@ -61,8 +63,9 @@ class Interference:
                 return True
             if later.read_at_s > suspect.read_at_s + VERDICT_S:
                 self._suspect = None
-        elif self._unasked_rad(earlier, later, one_speed) > 0:
+        elif (unasked_rad := self._unasked_rad(earlier, later, one_speed)) > 0:
             self._suspect = earlier
+            return unasked_rad > EVIDENT_RAD
         elif one_speed and earlier.pose != later.pose:
             obeyed = self._unasked_rad(earlier, later, False) <= 0
             self._obeyed_s = self._obeyed_s + later.read_at_s - earlier.read_at_s if obeyed else 0

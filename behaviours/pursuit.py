@@ -35,7 +35,8 @@ DEAD_ZONE, REST_ZONE, CATCH_UP = 0.09, 0.03, 0.55  # of the view's width
 STILL_RAD_S, RESIZE = math.radians(1.5), 1.35
 LOST_S, UNCONFIRMED_S, CONFIRMS_LOG_ODDS = 3.0, 8.0, -2.5
 TAKES_OVER_LOG_ODDS = 1.5
-RENEW_S, SAME_SPEED_RAD_S, LONGEST_LEAD_S = 0.2, math.radians(2), 0.5
+RENEW_S, LONGEST_LEAD_S = 0.28, 0.5
+URGENT_RAD = math.radians(0.6)  # how far the last command may lead astray before the next is sent
 MOTION_SPAN_S, TRACKING_COST_S = 0.25, 0.02
 
 # From the track, the camera's pose and the time, to the speeds of pan and tilt.
@@ -132,8 +133,9 @@ class Pursuit:
                 others.jumped(trio.current_time() + RENEW_S)
             elif not resting:
                 speeds_rad_s = self._controller(self._track, pose, self._seen_now_s)
-                # Each command cancels any move of someone else's, so none is sent that changes nothing.
-                if now_s > sent_at_s + RENEW_S or np.abs(speeds_rad_s - sent_rad_s).max() > SAME_SPEED_RAD_S:
+                # Each command cancels any move of someone else's, so a small change waits.
+                age_s = now_s - sent_at_s
+                if age_s > RENEW_S or np.abs(speeds_rad_s - sent_rad_s).max() * age_s > URGENT_RAD:
                     await eye.camera.glide(*speeds_rad_s.tolist())
                     sent_rad_s, sent_at_s = speeds_rad_s, now_s
                     if trio.current_time() > now_s + GLIDE_S:  # it cannot glide, and has made a whole step

@@ -169,8 +169,14 @@ class Compass:
             )
         return sweep, pictures
 
-    async def start(self, driver: Driver) -> Steering:
-        """Zooms out, and turns a little each way to measure the lens and the tilt."""
+    def _home(self, first: Image, pose: Pose, known: Keypoints) -> Pose:
+        """The first move's way back was only timed. A picture from farther off is a stale one."""
+        found = locate(known, pose, self.lens, landmarks(cv2.resize(first, self._video.size_px)))
+        near = found and abs(found.pan_rad - pose.pan_rad) < ENOUGH * pose.hfov_rad
+        return replace(found, hfov_rad=pose.hfov_rad) if found and near else pose
+
+    async def start(self, driver: Driver, first: Image) -> Steering:
+        """Zooms out, and turns a little each way to measure the lens and the tilt. `first` shows pan 0."""
         steering = Steering(driver, self, ("continuous",))
         await steering.run_motors(np.array([0, 0, -1]), np.array([0, 0, ZOOM_OUT_S]))
         await trio.sleep(self._delay_s)
@@ -187,6 +193,8 @@ class Compass:
         poses = [
             Pose(pan_rad, tilt_rad, self.lens.hfov_rad) for pan_rad, tilt_rad in sweep.angles_rad.tolist()
         ]
+        home = await self._compute(partial(self._home, first, poses[0], pictures[0]), LOCATING_COST_S)
+        home, *poses = (replace(pose, pan_rad=pose.pan_rad - home.pan_rad) for pose in (home, *poses))
         self._keyframes += [
             pair for pair in zip(poses, pictures, strict=True) if math.isfinite(pair[0].pan_rad)
         ]
@@ -196,5 +204,5 @@ class Compass:
             if math.isfinite(step_deg[axis]):
                 steering.bursts[axis].note(speed, seconds, step_deg[axis], 0.1)
         self._pose = poses[-1]
-        await steering.go(self._axes(poses[0]), Axes(2, 2, 1))
+        await steering.go(self._axes(home), Axes(2, 2, 1))
         return steering

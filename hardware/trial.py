@@ -15,7 +15,7 @@ from activevision.errors import DeviceError
 from activevision.geometry.lens import Lens
 from activevision.hardware.bursts import FIRST_S, SLOW
 from activevision.hardware.driver import Axes, Move, Refused
-from activevision.hardware.steering import TURNING, Steering, undone_on_failure
+from activevision.hardware.steering import STARTS_WITHIN_S, TURNING, Steering, undone_on_failure
 from activevision.hardware.video.shape import Shaped
 from activevision.hardware.witness import witnessed
 from activevision.runtime.clock import Compute
@@ -118,7 +118,9 @@ class Trial:
         before = await self._landmarks() if watching else None
         async with undone_on_failure(undo), witnessed(self._driver, video, self._compute) as out:
             for index, kind in enumerate(kinds):
-                await undo()
+                if undos:
+                    await undo()
+                    await trio.sleep(STARTS_WITHIN_S)  # the next move would cut it short, and nothing tells
                 # The way alternates, in case the camera is at a limit that it does not tell.
                 if await self._nudge(kind, (-1) ** index, undos):
                     break

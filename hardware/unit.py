@@ -65,7 +65,7 @@ class Unit:
     @classmethod
     async def of(cls, settings: CameraSettings, driver: Driver, source: Video, compute: Compute) -> "Unit":
         """A camera with motors is moved a little, and back."""
-        height_px, width_px = (await compute(await source.next_picture(), 0.005)).shape[:2]
+        height_px, width_px = (first := await compute(await source.next_picture(), 0.005)).shape[:2]
         video = Shaped(source, (width_px, height_px), f"camera {settings.name!r}")
         video.square(settings.view_aspect or video.sent_aspect)
         steering, delay_s = Steering(driver, Encoders(driver), driver.facts.moves), None
@@ -74,7 +74,7 @@ class Unit:
             outcome = await Trial(steering, video, compute, settings.private).run()
             delay_s = outcome.delay_s
             if not outcome.turned:
-                steering = await Compass(video, compute, delay_s or 0).start(driver)
+                steering = await Compass(video, compute, delay_s or 0).start(driver, first)
         landmark = None if settings.private else (await steering.read(), await source.next_picture())
         return cls(settings, steering, video, compute, delay_s, landmark)
 

@@ -20,7 +20,7 @@ from activevision.hardware.unit import CameraSettings, Unit
 from activevision.runtime import clock
 from activevision.runtime.protocols import CameraSet
 from activevision.sim.mechanism import Mechanism, SimulatedDriver
-from activevision.vision.registration import same_view, thumbnail
+from activevision.vision.rotations import landmarks, overlap
 
 
 class Sending(SimulatedDriver):
@@ -108,6 +108,7 @@ def test_a_change_of_resolution_gives_the_same_view_or_none(gimbal, first, secon
 
     before, after = clock.run(main, 0)
     if usable:
-        assert after.bgr.shape == before.bgr.shape and same_view(thumbnail(after.bgr), thumbnail(before.bgr))
+        then, now = overlap(landmarks(before.bgr), landmarks(after.bgr), 640)
+        assert after.bgr.shape == before.bgr.shape and np.percentile(np.abs(then - now), 90) < 6
     else:
         assert "changed from 640 x 480 to 640 x 360" in str(after)
