@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 import trio
 
@@ -87,6 +88,10 @@ async def _look(system: System, eye: Eye, goal: Pose) -> Frame:
     while frame.exposed_at_s < rested_at_s + SETTLED_S:  # the lens comes to rest after the encoders do
         frame = await eye.frames.next()
     if doubt_s := LONGEST_DELAY_S if eye.spec.video_delay_s is None else eye.spec.delay_doubt_s:
+        if system.no_look.zones:
+            masked = partial(system.no_look.hides_more, eye.spec, list(eye.history), trio.current_time())
+            if await system.compute(masked, 0):
+                await trio.sleep_until(rested_at_s + eye.delay_s + doubt_s + 2 * SETTLED_S)
         moved = not close_to(before.pose, frame.pose, frame.pose.hfov_rad / 30, 0.08)
         frame = await until_still(
             eye.frames.next,

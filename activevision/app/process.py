@@ -1,13 +1,16 @@
 """What the command does about signals, and about passwords in its arguments. It imports nothing heavy."""
 
+import math
 import os
 import re
 import signal
+import time
 from collections.abc import Sequence
 from typing import Any, TextIO
 
 # Those that end a process unless caught. After SIGSEGV and its like nothing more can be run.
 ENDING = "HUP QUIT TERM USR1 USR2 ALRM VTALRM PROF XCPU POLL PWR STKFLT BREAK"
+STOPPING_S = 10.0
 TAKE_LOGINS = ("--rig", "--webhook", "--mqtt", "--cluster")
 _LIKE_A_URL = re.compile(r"://|^[^/\\]{2,}:.*@|^[\w.:-]+/[^?]*\?.*=", re.DOTALL)
 
@@ -16,11 +19,13 @@ def interrupt_on_signals() -> None:
     """Each must stop the motors just as Ctrl-C does, in a background job too."""
     numbers = [getattr(signal, f"SIG{name}") for name in ENDING.split() if hasattr(signal, f"SIG{name}")]
     numbers += range(getattr(signal, "SIGRTMIN", 1), getattr(signal, "SIGRTMAX", 0) + 1)
-    caught = []
+    deaf_until_s = -math.inf
 
-    def interrupt(number: int, _: object) -> None:
-        caught.append(number)
-        if len(caught) == 1:  # a closing terminal sends two, and the second must not cut the stop short
+    def interrupt(*_: object) -> None:
+        nonlocal deaf_until_s
+        # A closing terminal sends two, and the second must not cut the stop short.
+        if time.monotonic() > deaf_until_s:
+            deaf_until_s = time.monotonic() + STOPPING_S
             signal.raise_signal(signal.SIGINT)
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -40,13 +45,13 @@ def masked(word: str) -> str:
 def without_stray_logins(arguments: Sequence[str]) -> list[str]:
     """A URL in the wrong place would be quoted back as a target, a file or a mistake."""
     return [
-        word if before in TAKE_LOGINS or word.partition("=")[0] in TAKE_LOGINS else masked(word)
+        masked(word) if "://" in word and {before, word.partition("=")[0]}.isdisjoint(TAKE_LOGINS) else word
         for before, word in zip(["", *arguments], arguments, strict=False)
     ]
 
 
 class Discreet:
-    """Standard error, for when the parser takes `--rig` for another option's value and quotes the URL."""
+    """Standard error. The parser may take `--rig` for another option's value, and then quote the URL."""
 
     def __init__(self, stream: TextIO, arguments: Sequence[str]) -> None:
         self._stream = stream

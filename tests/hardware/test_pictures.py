@@ -1,4 +1,4 @@
-"""Pictures whose pixels are not square, or whose size changes, in virtual time."""
+"""Pictures whose pixels are not square, whose size changes or that come late, in virtual time."""
 
 import math
 from dataclasses import replace
@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 import trio
 
-from activevision.behaviours.saccade import saccade
+from activevision.behaviours.saccade import move, saccade
 from activevision.behaviours.sensing import open_system
 from activevision.errors import DeviceError, InputError
 from activevision.geometry.frames import Pose
+from activevision.geometry.region import Region
 from activevision.hardware.address import Address
 from activevision.hardware.calibration import camera as calibrating
 from activevision.hardware.camera import NetworkCamera
@@ -19,6 +20,7 @@ from activevision.hardware.driver import Facts
 from activevision.hardware.unit import CameraSettings, Unit
 from activevision.runtime import clock
 from activevision.runtime.protocols import CameraSet
+from activevision.sim.camera import SimulatedCamera
 from activevision.sim.mechanism import Mechanism, SimulatedDriver
 from activevision.vision.rotations import landmarks, overlap
 
@@ -112,3 +114,18 @@ def test_a_change_of_resolution_gives_the_same_view_or_none(gimbal, first, secon
         assert after.bgr.shape == before.bgr.shape and np.percentile(np.abs(then - now), 90) < 6
     else:
         assert "changed from 640 x 480 to 640 x 360" in str(after)
+
+
+def test_with_an_unknown_delay_a_zone_is_hidden_on_late_video_and_a_look_waits_until_it_is_gone(table):
+    (gimbal,) = table(rig="ptz", head={"frame_hz": 2, "video_delay_s": 8}).rig.gimbals
+    gimbal.spec, zone = replace(gimbal.spec, video_delay_s=None), Region.of_degrees((-8, 8), (-33, -17))
+
+    async def main(compute):
+        async with open_system(CameraSet([SimulatedCamera(gimbal)]), compute, [zone]) as system:
+            await move(eye := system.eyes[0], Pose(1, -0.4, 0.8))
+            await trio.sleep(6)
+            stale = await eye.frames.next()
+            return stale.bgr, (await saccade(system, {eye: Pose(1.1, -0.4, 0.8)}))[0].bgr
+
+    stale, fresh = clock.run(main, 0)
+    assert not stale[220:260, 300:340].any() and (fresh.max(2) > 0).mean() > 0.95
