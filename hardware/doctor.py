@@ -15,9 +15,10 @@ from activevision.hardware.calibration.camera import behaves_as
 from activevision.hardware.calibration.model import Calibration
 from activevision.hardware.calibration.timing import timed_move
 from activevision.hardware.driver import Axes, Move, Refused
+from activevision.hardware.trial import shows_detail
 from activevision.hardware.unit import Unit
 from activevision.runtime.stillness import LONGEST_DELAY_S
-from activevision.vision.rotations import GUESSED_HFOV_RAD, LEAST_MATCHES, landmarks, shift_and_scale
+from activevision.vision.rotations import GUESSED_HFOV_RAD, landmarks, shift_and_scale
 
 STEP_DEG, DRIVE_S, FRAMES_TIMED = 4.0, 0.4, 6
 
@@ -79,7 +80,7 @@ async def examine(unit: Unit, calibration: Calibration | None) -> list[Check]:
             *checks,
             Check("lens", calibration is not None, "" if calibration else "add hfov_deg to the rig file"),
         ]
-    if len(landmarks(await unit.picture()).pixels) < 2 * LEAST_MATCHES:
+    if not shows_detail(await unit.picture()):
         raise DeviceError(
             "the picture shows too little to check moves in; point the camera at a lit scene with detail"
         )

@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 import trio
 
+from activevision.arrays import Image
 from activevision.errors import DeviceError
 from activevision.geometry.lens import Lens
 from activevision.hardware.bursts import FIRST_S, SLOW
@@ -21,11 +22,19 @@ from activevision.hardware.witness import witnessed
 from activevision.runtime.clock import Compute
 from activevision.runtime.stillness import LONGEST_DELAY_S, until_still
 from activevision.vision.keypoints import Keypoints
+from activevision.vision.registration import thumbnail
 from activevision.vision.rotations import GUESSED_HFOV_RAD, LEAST_MATCHES, landmarks, shift_and_scale
 
 STEP_DEG, LANDMARKS_COST_S = 3.0, 0.05
 SAME_DELAY_S, SAME_PLACE = 0.7, 0.03  # the second is a share of the picture's width
+LEAST_EDGE = 3.0  # grey levels
 Undo = Callable[[], Awaitable[object]]
+
+
+def shows_detail(bgr: Image) -> bool:
+    """Enough to see a move by. Noise in the dark, or a caption, has landmarks but few broad edges."""
+    edges = np.percentile(np.abs(np.diff(thumbnail(bgr))), 95)
+    return bool(edges > LEAST_EDGE) and len(landmarks(bgr).pixels) >= 2 * LEAST_MATCHES
 
 
 @dataclass(frozen=True)
@@ -99,7 +108,8 @@ class Trial:
         return await self._compute(lambda: landmarks(develop()), LANDMARKS_COST_S)
 
     async def _has_detail(self) -> bool:
-        return len((await self._landmarks()).pixels) >= 2 * LEAST_MATCHES
+        develop = await self._video.next_picture()
+        return await self._compute(lambda: shows_detail(develop()), LANDMARKS_COST_S)
 
     async def _at_rest(self, delay_s: float) -> Keypoints:
         await trio.sleep(delay_s if delay_s > SAME_DELAY_S else 0)

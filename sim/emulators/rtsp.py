@@ -50,6 +50,7 @@ def _packets(device: Device) -> Iterator[bytes]:
             encoder = av.CodecContext.create("libx265" if h265 else "libx264", "w")
             encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, "yuv420p"
             encoder.time_base, encoder.gop_size, encoder.thread_count = Fraction(1, FRAME_HZ), FRAME_HZ, 1
+            encoder.sample_aspect_ratio = Fraction(4, 3) if "squeezed" in device.quirks else Fraction(1)
             encoder.options = {"tune": "zerolatency", "preset": "ultrafast", "crf": "20"} | (
                 {"x265-params": "log-level=none:pools=none"} if h265 else {}
             )

@@ -230,3 +230,8 @@ def test_an_unnamed_sony_that_takes_one_speed_is_given_one(emulated, step):
     with emulated("visca", "one-speed", clutter=0) as (served, rig):
         moved, _ = step(replace(rig.cameras[0], address=Address.parse(served.urls[0].partition("&")[0])))
     assert np.allclose(moved, (9, -4, 0), atol=0.05)
+
+
+def test_video_that_tells_the_shape_of_its_pixels_is_made_square(emulated):
+    with emulated("onvif", "udp-only", "squeezed", clutter=0) as (_, rig):
+        assert next(pictures(facts(rig.cameras[0].address).videos[0]))().shape == (480, 853, 3)

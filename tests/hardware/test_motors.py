@@ -244,3 +244,25 @@ def test_someone_elses_move_is_noticed_during_pursuit(table, hammer_detector, di
 
     assert clock.run(main, 0) == disturbed
     assert np.allclose(astuple(gimbal.reading(99)), astuple(theirs)) == disturbed
+
+
+def test_in_the_dark_a_position_that_changes_is_believed(table):
+    simulation = table(rig="ptz", head={"frame_hz": 5, "noise": 6})
+    simulation.world.dim(-1, 0.002)
+    unit = clock.run(Watched(simulation.rig.gimbals[0]).unit, 0)
+    assert unit.delay_s is None and not unit.compass
+
+
+def test_the_stop_after_a_glide_waits_for_someone_elses_move(table):
+    driver, theirs = Watched(gimbal := gimbal_of(table)), Pose(-1.2, -0.3, 0.8)
+
+    async def main(compute):
+        unit = await driver.unit(compute)
+        async with open_system(CameraSet([camera := NetworkCamera(unit, unit.nominal())]), compute):
+            await camera.glide(0.1, 0)
+            await trio.sleep(0.2)
+            gimbal.move(trio.current_time(), theirs)
+            await trio.sleep(3)
+
+    clock.run(main, 0)
+    assert np.allclose(astuple(gimbal.reading(1e6)), astuple(theirs))
