@@ -18,10 +18,11 @@ from activevision.errors import DeviceError
 from activevision.geometry.frames import Pose, wrapped
 from activevision.geometry.view import View
 from activevision.recognition.detection import Detection
+from activevision.recognition.protocols import Recogniser
 from activevision.recognition.sighting import Hypothesis, Sighting
 from activevision.runtime.clock import Pace
 from activevision.runtime.messages import Frame
-from activevision.runtime.protocols import GLIDE_S, Recogniser
+from activevision.runtime.protocols import GLIDE_S
 from activevision.runtime.system import Eye, System, alongside
 from activevision.vision.appearance import Appearance
 from activevision.vision.following import Fix, fix, movers

@@ -25,9 +25,9 @@ from activevision.geometry.region import Region
 from activevision.memory.things import Verdict
 from activevision.planning.answer import Status
 from activevision.recognition.detection import Detection, Target
+from activevision.recognition.protocols import Recogniser
 from activevision.runtime.gaze import PRIORITY
 from activevision.runtime.messages import Frame
-from activevision.runtime.protocols import Recogniser
 from activevision.runtime.system import System
 
 __all__ = [

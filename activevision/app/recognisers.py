@@ -13,7 +13,7 @@ from activevision.recognition.boosted.detector import BoostedDetector
 from activevision.recognition.boosted.model import BoostedModel
 from activevision.recognition.exemplar.model import Exemplar
 from activevision.recognition.exemplar.recogniser import ExemplarRecogniser
-from activevision.runtime.protocols import Recogniser
+from activevision.recognition.protocols import Recogniser
 
 log = logging.getLogger(__name__)
 DETECTORS = ("auto", "boosted", "exemplar", "neural", "boosted+neural", "exemplar+neural")

@@ -14,9 +14,10 @@ from activevision.behaviours.sensing import open_system
 from activevision.bench.settings import Figures
 from activevision.geometry.binocular import LEFT, RIGHT
 from activevision.recognition.detection import Target
+from activevision.recognition.protocols import Recogniser
 from activevision.runtime import clock
 from activevision.runtime.channels import Latest
-from activevision.runtime.protocols import CameraSet, PicturePair, Recogniser
+from activevision.runtime.protocols import CameraSet, PicturePair
 from activevision.runtime.system import alongside
 from activevision.sim.camera import next_frame_s
 from activevision.sim.stereo_head import SimulatedBinocular, SimulatedNeck, StereoGimbal

@@ -26,9 +26,9 @@ from activevision.geometry.region import Region
 from activevision.planning.answer import Status
 from activevision.planning.first_pass import TILE_SLACK
 from activevision.recognition.fusion import recognise, suppress
+from activevision.recognition.protocols import Recogniser
 from activevision.recognition.sighting import Hypothesis
 from activevision.runtime import clock
-from activevision.runtime.protocols import Recogniser
 from activevision.runtime.system import System
 from activevision.sim.gimbal import Hardware
 from activevision.sim.objects.catalogue import make

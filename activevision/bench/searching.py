@@ -7,7 +7,7 @@ from activevision.app.rigs.runner import Listener, listened_to, on_rig
 from activevision.behaviours.find_object import Request, find_objects
 from activevision.behaviours.findings import SearchResult
 from activevision.geometry.region import Region
-from activevision.runtime.protocols import Recogniser
+from activevision.recognition.protocols import Recogniser
 from activevision.runtime.system import System
 
 

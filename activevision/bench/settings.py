@@ -14,7 +14,7 @@ from activevision.app.output.terminal import progress_console
 from activevision.app.recognisers import load_recogniser
 from activevision.app.training.workers import open_workers
 from activevision.errors import InputError
-from activevision.runtime.protocols import Recogniser
+from activevision.recognition.protocols import Recogniser
 from activevision.sim.stock import Split, Stock
 
 T = TypeVar("T")

@@ -8,7 +8,6 @@ from activevision.arrays import Image
 from activevision.geometry.binocular import StereoSpec
 from activevision.geometry.camera import CameraSpec
 from activevision.geometry.frames import Pose
-from activevision.recognition.protocols import Recogniser  # noqa: F401
 
 GLIDE_S = 0.5
 

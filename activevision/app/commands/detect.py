@@ -13,7 +13,7 @@ from activevision.app.output.terminal import progress_console
 from activevision.app.recognisers import load_recogniser
 from activevision.errors import InputError
 from activevision.recognition.detection import Detection
-from activevision.runtime.protocols import Recogniser
+from activevision.recognition.protocols import Recogniser
 from activevision.vision.pictures import (
     MOST_PIXELS,
     PICTURE_SUFFIXES,

@@ -23,7 +23,7 @@ from activevision.behaviours.findings import Event, SearchResult
 from activevision.behaviours.notices import find_and_tell
 from activevision.errors import InputError
 from activevision.memory.things import Verdict
-from activevision.runtime.protocols import Recogniser
+from activevision.recognition.protocols import Recogniser
 from activevision.runtime.system import System
 
 

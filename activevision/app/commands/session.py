@@ -19,9 +19,9 @@ from activevision.behaviours.find_object import Request
 from activevision.behaviours.findings import Event
 from activevision.behaviours.notices import Notify, find_and_tell
 from activevision.geometry.region import Region
+from activevision.recognition.protocols import Recogniser
 from activevision.runtime.channels import Events
 from activevision.runtime.gaze import PRIORITY
-from activevision.runtime.protocols import Recogniser
 from activevision.runtime.system import System, alongside
 
 T = TypeVar("T")

@@ -21,7 +21,7 @@ from activevision.app.service.state import LiveState
 from activevision.behaviours.gaze_goals import Pixel, poses_for
 from activevision.behaviours.saccade import saccade
 from activevision.errors import ActiveVisionError, DeviceError, InputError
-from activevision.runtime.protocols import Recogniser
+from activevision.recognition.protocols import Recogniser
 from activevision.runtime.system import System
 
 TOKEN_ENV, LEAST_TOKEN = "ACTIVEVISION_TOKEN", 16
