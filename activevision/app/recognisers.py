@@ -1,12 +1,14 @@
 """Chooses and loads the recogniser for a target."""
 
+import difflib
 import importlib
 import importlib.util
 import logging
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
+from activevision.app.phrases import bare, readings
 from activevision.app.targets import canonical, file_stem, known_targets
 from activevision.errors import InputError
 from activevision.recognition.boosted.detector import BoostedDetector
@@ -91,15 +93,21 @@ def _plugged_in(detector: str, name: str) -> Recogniser:
 
 def load_recogniser(target: str, detector: str = "auto", teacher: Teacher | None = None) -> Recogniser:
     """`teacher` may know objects that are not stored, as a scenario does."""
-    name, trained, taught = canonical(target), known_targets("trained"), known_targets("taught")
-    file_stem(name)
+    trained, taught, teach = (
+        known_targets("trained"),
+        known_targets("taught"),
+        cache(teacher or (lambda _: None)),
+    )
+    file_stem(target)
     if ":" in detector:
-        return _plugged_in(detector, name)
+        return _plugged_in(detector, canonical(target))
+    names = readings(target)
+    name = next((each for each in names if each in trained or each in taught or teach(each)), bare(target))
     if detector not in DETECTORS:
         raise InputError(f"there is no detector {detector!r}; use {', '.join(DETECTORS)} or module:name")
     kind = detector.partition("+")[0]
     if kind in ("auto", "exemplar"):
-        exemplar = (teacher and teacher(name)) or (Exemplar.load(taught[name]) if name in taught else None)
+        exemplar = teach(name) or (Exemplar.load(taught[name]) if name in taught else None)
         if exemplar:
             return taught_recogniser(name, exemplar, detector)
     usable = name in trained and kind in ("auto", "boosted")
@@ -108,8 +116,9 @@ def load_recogniser(target: str, detector: str = "auto", teacher: Teacher | None
         neural = _improved(detector, "boosted" if boosted else None, partial(_neural, name, boosted))
         if best := neural or boosted:
             return best
-    known = ", ".join({"boosted": trained, "exemplar": taught}.get(kind, trained | taught)) or "none"
+    known = {"boosted": trained, "exemplar": taught}.get(kind, trained | taught)
+    guess = "".join(f" did you mean {each!r}?" for each in difflib.get_close_matches(name, known, 1, 0.75))
     raise InputError(
-        f"unknown target {target!r}; known targets: {known};"
+        f"unknown target {target!r};{guess} known targets: {', '.join(known) or 'none'};"
         f" to find anything by name, {INSTALL}, or use `activevision teach`"
     )

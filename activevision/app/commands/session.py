@@ -45,7 +45,8 @@ class Session:
             find_rig(options.rig, options.scenario, options.seed, default_scenario),
         )
         self._load = partial(load_recogniser, detector=options.detector, teacher=self.rig.teacher)
-        self.recognisers = [self._load(target) for target in dict.fromkeys(map(canonical, targets))]
+        loaded = map(self._load, dict.fromkeys(map(canonical, targets)))
+        self.recognisers = list({each.target.name: each for each in loaded}.values())
 
     def introduce(self, verb: str) -> None:
         sought = ", ".join(f"{each.target.name} with the {each.name} detector" for each in self.recognisers)
