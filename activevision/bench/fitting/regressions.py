@@ -15,9 +15,10 @@ from activevision.recognition import fitted
 from activevision.recognition.training.regression import fit_logistic
 
 # Where the data say little, a score is taken at its word: its weight is pulled towards 1, and others to 0.
-PULL = 1.0
+SLOPE_PULL = 15.0
 DOUBT = 0.25  # so many of the true labels, and of the false, are taken to be wrong: few rooms prove little
-PEAK = (1, -1, PEAK_LOG_ODDS)  # a peak has no score: the higher it is, and the better its rank, the likelier
+# A worse rank lowers these two. A peak has no score of its own.
+USUAL: dict[str, Sequence[float]] = {"saliency": (1, -1, PEAK_LOG_ODDS), "word unverified": (1, -1)}
 LEAST_ROWS = 10
 FLOORS, BLINDNESSES = np.geomspace(0.002, 0.9, 200), np.geomspace(0.25, 4, 61)
 
@@ -25,10 +26,20 @@ FLOORS, BLINDNESSES = np.geomspace(0.002, 0.9, 200), np.geomspace(0.25, 4, 61)
 def _logistic(
     values: ArrayLike, true: Sequence[bool], offsets: ArrayLike, usual: Sequence[float]
 ) -> list[float]:
-    """`usual` are the first weights that it is pulled towards; the rest are pulled to 0."""
+    """`usual` are the first weights that it is pulled towards; the rest are pulled to 0.
+
+    A score whose weight comes out negative is left out: more evidence never makes a thing less likely.
+    """
     inputs = np.column_stack([np.reshape(values, (len(true), -1)), np.ones(len(true))])
     start = np.pad(np.array(usual, float), (0, inputs.shape[1] - len(usual)))
-    return list(start + fit_logistic(inputs, np.array(true), inputs @ start + offsets, PULL, DOUBT))
+    scores = np.r_[start[:-1] >= 0, False]
+    # The ridge pulls harder on a column that has been scaled down.
+    scales = np.r_[np.full(len(start) - 1, SLOPE_PULL**-0.5), 1]
+    while True:
+        weights = start + scales * fit_logistic(inputs * scales, np.array(true), inputs @ start + offsets, 1, DOUBT)
+        if not (perverse := scores & (weights < 0)).any():
+            return list(weights)
+        start[perverse] = scales[perverse] = 0
 
 
 def _by_model(rows: Iterable[tuple[Row, float]]) -> dict[str, list[float]]:
@@ -39,7 +50,7 @@ def _by_model(rows: Iterable[tuple[Row, float]]) -> dict[str, list[float]]:
         grouped[row.model].append((values, row.true, offset))
     columns = {model: list(zip(*each, strict=True)) for model, each in grouped.items()}
     return {
-        model: _logistic(c[0], c[1], c[2], PEAK if model.endswith("saliency") else [1])
+        model: _logistic(c[0], c[1], c[2], USUAL.get(model.rpartition(": ")[2], [1]))
         for model, c in columns.items()
         if len(c[0]) >= LEAST_ROWS
     }

@@ -30,7 +30,8 @@ def folder(name: str) -> str:
         return name
     try:
         local = huggingface_hub.snapshot_download(name, allow_patterns=_NEEDED, local_files_only=True)
-        if any(Path(local).glob("*.safetensors")):
+        # Another program may have fetched the weights alone.
+        if all(any(Path(local).glob(part)) for part in ("*.safetensors", "*processor_config.json")):
             return local
     except (OSError, ValueError):
         pass
