@@ -99,7 +99,9 @@ def _guesses(first: Array, second: Array, miss_rad: float) -> Iterator[tuple[Arr
             if (length := np.linalg.norm(shift)) > 1e-6
         ]
         if readings:
-            yield max(readings, key=lambda guess: judged(first, second, *guess, 2 * miss_rad).true.sum())
+            yield max(
+                readings, key=lambda each: judged(first, second, each[0], each[1], 2 * miss_rad).true.sum()
+            )
 
 
 def relative_pose(

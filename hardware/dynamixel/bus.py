@@ -65,7 +65,7 @@ class Bus:
             f"no answer from servo {servo} on {self.path}; check its power, cable and ID{more}"
         )
 
-    def _exchange(self, servo: int, send: Callable[[_Port], tuple[Any, int, int]], size: int) -> list[int]:
+    def _exchange(self, servo: int, send: Callable[[_Port], tuple[Any, ...]], size: int) -> list[int]:
         """Every command may be sent twice without harm."""
         for _ in range(TRIES):
             port = self._opened()
