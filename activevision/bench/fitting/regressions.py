@@ -15,7 +15,7 @@ from activevision.recognition import fitted
 from activevision.recognition.training.regression import fit_logistic
 
 # Where the data say little, a score is taken at its word: its weight is pulled towards 1, and others to 0.
-SLOPE_PULL = 15.0
+SLOPE_SPREAD, CONSTANT_SPREAD = 0.3, 2.0
 DOUBT = 0.25  # so many of the true labels, and of the false, are taken to be wrong: few rooms prove little
 # A worse rank lowers these two. A peak has no score of its own.
 USUAL: dict[str, Sequence[float]] = {"saliency": (1, -1, PEAK_LOG_ODDS), "word unverified": (1, -1)}
@@ -33,20 +33,28 @@ def _logistic(
     inputs = np.column_stack([np.reshape(values, (len(true), -1)), np.ones(len(true))])
     start = np.pad(np.array(usual, float), (0, inputs.shape[1] - len(usual)))
     scores = np.r_[start[:-1] >= 0, False]
-    # The ridge pulls harder on a column that has been scaled down.
-    scales = np.r_[np.full(len(start) - 1, SLOPE_PULL**-0.5), 1]
+    # The ridge is 1, so a column's scale is how far its weight may usually stray.
+    scales = np.r_[np.full(len(start) - 1, SLOPE_SPREAD), CONSTANT_SPREAD]
+    means = np.r_[inputs[:, :-1].mean(0), 0]
     while True:
-        weights = start + scales * fit_logistic(inputs * scales, np.array(true), inputs @ start + offsets, 1, DOUBT)
+        centred, given = (inputs - means) * scales, inputs @ start + offsets
+        changes = scales * fit_logistic(centred, np.array(true), given, 1, DOUBT)
+        weights = start + changes
+        weights[-1] -= changes @ means
         if not (perverse := scores & (weights < 0)).any():
             return list(weights)
         start[perverse] = scales[perverse] = 0
+
+
+def _value(score: Score | float) -> float:
+    return score.log_odds if isinstance(score, Score) else score
 
 
 def _by_model(rows: Iterable[tuple[Row, float]]) -> dict[str, list[float]]:
     """Each row comes with its offset."""
     grouped = defaultdict(list)
     for row, offset in rows:
-        values = [each.log_odds if isinstance(each, Score) else each for each in row.values]
+        values = list(map(_value, row.values))
         grouped[row.model].append((values, row.true, offset))
     columns = {model: list(zip(*each, strict=True)) for model, each in grouped.items()}
     return {
@@ -93,13 +101,21 @@ def _miss(targets: Sequence[tuple[float, bool]]) -> list[float]:
     return [np.average(FLOORS, weights=chances.sum(1)), np.average(BLINDNESSES, weights=chances.sum(0))]
 
 
+def _once_each(trace: Trace) -> list[Row]:
+    """A target that was examined several times counts by its best verdict, as it does in the answer."""
+    repeats = [row for row in trace.candidates if row.true and row.model.endswith("examined")]
+    repeats.sort(key=lambda row: -_value(row.values[0]))
+    dropped = set(map(id, repeats[max(len(trace.targets), 1) :]))
+    return [row for row in trace.candidates if id(row) not in dropped]
+
+
 def _searches(traces: Sequence[Trace]) -> dict[str, list[float]]:
     result: dict[str, list[float]] = {}
     for name in dict.fromkeys(trace.fitted for trace in traces if trace.fitted):
         own = [trace for trace in traces if trace.fitted == name]
         usual = max(float(np.mean([trace.look_alikes for trace in own])), 1)
         rows = (
-            (row, -math.log(crowding(trace.look_alikes, usual))) for trace in own for row in trace.candidates
+            (row, -math.log(crowding(trace.look_alikes, usual))) for trace in own for row in _once_each(trace)
         )
         result |= _by_model(rows) | {f"{name}: look-alikes": [usual]}
         if targets := [each for trace in own for each in trace.targets]:

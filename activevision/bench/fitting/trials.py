@@ -148,7 +148,7 @@ PLAN: dict[str, dict[str, int]] = {
     "exemplar": {"table by stereo": 8, "table by zoom": 4},
     "neural": {"word": 8, "stills": 8},
     "boosted+neural": {"one camera": 5, "mosaic": 10, "stills": 11},
-    "exemplar+neural": {"table by stereo": 2, "real frames": 5},
+    "exemplar+neural": {"table by stereo": 7, "real frames": 8},
 }
 
 

@@ -13,6 +13,7 @@ from activevision.recognition.neural.encoders import Encoder, square_crops
 
 CROP_PX, MOST_VIEWS, GROUND = 112, 48, 128
 HOPELESS_LOG_ODDS = -7.0
+LIKENESS_SCALE = 20  # spreads the cosines about as widely as log-odds, as the fit expects of a cue
 
 
 def _cut_out(bgr: Image, mask: Array) -> Image:
@@ -43,4 +44,6 @@ class EmbeddedExemplar(ExemplarRecogniser):
         if (detection := super().weighed(bgr, scores, svm)).log_odds < HOPELESS_LOG_ODDS:
             return detection
         model = "taught segment" if svm is SEGMENTED else "taught region"
-        return detection.weighed(Cues(model, (detection.log_odds, self.likeness(bgr, scores.mask))))
+        return detection.weighed(
+            Cues(model, (detection.log_odds, LIKENESS_SCALE * self.likeness(bgr, scores.mask)))
+        )
