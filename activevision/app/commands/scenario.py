@@ -30,7 +30,9 @@ def play(scenario: Scenario) -> list[tuple[SearchResult, list[str]]]:
             simulation.rig.head, compute, [zone.region() for zone in scenario.no_look]
         ) as system:
             for number, (step, recogniser) in enumerate(zip(scenario.search, recognisers, strict=True), 1):
-                request = Request([recogniser], simulation.rig.region, step.all, step.timeout_s)
+                request = Request(
+                    [recogniser], simulation.rig.region, step.all, step.timeout_s, confidence=step.confidence
+                )
                 async with alongside(partial(simulation.play, number)):
                     (result,) = await find_objects(system, request)
                 things = [

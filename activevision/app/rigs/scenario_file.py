@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from activevision.app.rigs.toml_files import Table, read_toml
 from activevision.app.rigs.zones import SearchTable, Zoned
 from activevision.app.targets import canonical
+from activevision.defaults import CONFIDENCE
 from activevision.errors import InputError
 from activevision.sim.mesh_files import Up
 from activevision.sim.sites import Layout
@@ -80,6 +81,7 @@ class SearchStep(Table):
     target: str
     detector: str = "auto"
     all: bool = False
+    confidence: float = Field(default=CONFIDENCE, ge=0.5, le=0.999)
     timeout_s: float | None = Field(default=None, gt=0)
     expect: ExpectTable = ExpectTable()
 

@@ -144,8 +144,8 @@ KINDS: dict[str, Callable[[Settings, Trial], list[Trace]]] = {
 }
 # How many trials of each kind, by detector.
 PLAN: dict[str, dict[str, int]] = {
-    "boosted": {"mosaic": 50, "stills": 16, "two cameras": 20, "one camera": 20, "stereo head": 5},
-    "exemplar": {"table by stereo": 8, "table by zoom": 4},
+    "boosted": {"mosaic": 50, "stills": 16, "two cameras": 20, "one camera": 20, "stereo head": 8},
+    "exemplar": {"table by stereo": 8, "table by zoom": 9},
     "neural": {"word": 8, "stills": 8},
     "boosted+neural": {"one camera": 5, "mosaic": 10, "stills": 11},
     "exemplar+neural": {"table by stereo": 7, "real frames": 8},

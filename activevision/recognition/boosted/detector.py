@@ -43,6 +43,7 @@ class Wanted:
 
 
 GLANCED, LOOKED_AT = Wanted(2, -5.5, -3.0), Wanted(3, -9.0, -4.0)
+OPEN_LOG_ODDS = (-5.0, 4.0)
 
 
 def part_features(dictionary: Dictionary, crops: Array) -> Array:
@@ -106,13 +107,25 @@ class BoostedDetector:
         large = [index for index in detections if finalists.windows[index, 2] >= least_px]
         chosen = [index for rank, index in enumerate(large) if log_odds[index] > wanted.bar(rank)]
         if chosen and self.model.verifier:
-            with serial_blas():
-                crops = np.array_split(pyramid.crops(finalists.windows[chosen], CLOSE_CROP), 2)
-                opinions = np.concatenate(in_parallel(self.model.verifier.log_odds, crops))
-            for index, opinion in zip(chosen, opinions.tolist(), strict=True):
-                cues = Cues("verified", (opinion, detections[index].log_odds))
-                detections[index] = detections[index].weighed(cues)
+            verified = self._verified(pyramid, finalists.windows[chosen], [detections[i] for i in chosen])
+            detections |= dict(zip(chosen, verified, strict=True))
         return sorted(detections.values(), key=lambda each: -each.log_odds)
+
+    def _verified(self, pyramid: Pyramid, windows: Array, detections: list[Detection]) -> list[Detection]:
+        """Where one look leaves it open, the mirror image is heard too: the two can differ widely."""
+
+        def opinions_of(crops: Array) -> Array:
+            with serial_blas():
+                return np.concatenate(in_parallel(self.model.verifier.log_odds, np.array_split(crops, 2)))
+
+        def weighed(opinions: Array) -> list[Detection]:
+            pairs = zip(detections, opinions.tolist(), strict=True)
+            return [each.weighed(Cues("verified", (opinion, each.log_odds))) for each, opinion in pairs]
+
+        opinions = opinions_of(crops := pyramid.crops(windows, CLOSE_CROP))
+        open_ = np.array([OPEN_LOG_ODDS[0] < each.log_odds < OPEN_LOG_ODDS[1] for each in weighed(opinions)])
+        opinions[open_] = (opinions[open_] + opinions_of(crops[open_, ::-1])) / 2
+        return weighed(opinions)
 
     def proposals(
         self, pyramid: Pyramid, lengths_px: tuple[float, float] | None, most: int = PROPOSALS
