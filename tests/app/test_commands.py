@@ -30,9 +30,18 @@ def test_the_default_search_gives_the_fixed_json_and_a_self_contained_report(com
     done = command(*FIND, "hammer", "--json", "--out", "out")
     result = json.loads(done.stdout)
     assert done.returncode == 0 and "simulated" in done.stderr
-    assert list(result) == ["status", "target", "saccades", "elapsed_s", "objects", "rejected"]
+    assert list(result) == [
+        "status",
+        "target",
+        "reason",
+        "saccades",
+        "elapsed_s",
+        "objects",
+        "doubtful",
+        "rejected",
+    ]
     (found,) = result["objects"]
-    assert list(found) == ["probability", "position_m", "camera", "pan_deg", "tilt_deg", "image"]
+    assert list(found) == ["probability", "position_m", "camera", "pan_deg", "tilt_deg", "zone", "image"]
     assert found["image"] == "out/hammer-1.jpg" and cv2.imread(tmp_path / found["image"]).shape == (
         480,
         640,
