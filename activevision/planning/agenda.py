@@ -44,7 +44,7 @@ class Agenda:
 
     @cached_property
     def belief(self) -> Belief:
-        return Belief(self.coverage, self.target, self.fitted, self.last_found_m)
+        return Belief(self.coverage, self.target, self.odds, self.last_found_m)
 
     @cached_property
     def odds(self) -> Odds:

@@ -9,12 +9,13 @@ from activevision.arrays import Array
 from activevision.geometry.lens import Lens
 from activevision.memory.coverage import Coverage
 from activevision.memory.grid import RANGES_M, USEFUL_WIDTH_PX, Footprint
-from activevision.planning.odds import model_name
+from activevision.planning.odds import Odds, model_name
 from activevision.recognition.detection import Target
 from activevision.recognition.fitted import weights
 
 EDGE_LENGTHS = 0.25  # a thing whose middle is nearer than this to a picture's edge is not recognised
 HABIT, HABIT_RAD = 1.0, math.radians(3)  # the extra weight on where a thing was last found
+MOST_CROWDING = 2.0  # beyond this, a region is larger rather than more cluttered
 BARE = 0.25  # a room with less clutter than this share of the usual is unlikely to hold the target anywhere
 
 
@@ -23,13 +24,19 @@ def too_small(legibility: Array) -> Array:
     return 1 / (1 + legibility**3)
 
 
+def cluttered(floor: Array | float, crowding: Array | float) -> Array:
+    """Things lie on and behind each other in clutter, so more are missed there, however fine the view."""
+    return np.minimum(floor * np.minimum(crowding, MOST_CROWDING), 1)
+
+
 class Belief:
     """Of one target, given what has been seen."""
 
-    def __init__(self, coverage: Coverage, target: Target, fitted: str, last_found_m: Array | None) -> None:
+    def __init__(self, coverage: Coverage, target: Target, odds: Odds, last_found_m: Array | None) -> None:
         self._grid = grid = coverage.grid
         # The floor is the share of targets that no view proposes, however fine it is.
-        self.floor, blindness = weights(model_name(fitted, "miss")).tolist()
+        floor, blindness = weights(model_name(odds.fitted, "miss")).tolist()
+        self.floor = float(cluttered(floor, odds.crowding))
         self._legibility_m = target.size_m / target.legible_px / blindness
         prior = grid.areas / grid.areas.sum()
         if last_found_m is not None:

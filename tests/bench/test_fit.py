@@ -21,7 +21,7 @@ def test_known_weights_and_a_known_floor_come_back_and_crowding_is_allowed_for(r
         scores = rng.normal(0, 4, 30)
         true = rng.random(30) < expit(0.6 * scores - 1 - np.log((1 + look_alikes / 50) / 2))
         rows = [Row("x by zoom: detector", (score,), each) for score, each in zip(scores, true, strict=True)]
-        targets = [(20.0, rng.random() > 0.1)] * 1
+        targets = [(20.0, rng.random() > 0.1 * min((1 + look_alikes / 50) / 2, 2))]
         return Trace(fitted="x by zoom", candidates=rows, look_alikes=look_alikes, targets=targets)
 
     derived = fit([trace(count) for count in (0, 0, 0, 200) * 100])

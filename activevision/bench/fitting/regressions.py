@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from activevision.bench.fitting.traces import Row, Score, Trace
 from activevision.memory.things import PEAK_LOG_ODDS
-from activevision.planning.belief import too_small
+from activevision.planning.belief import cluttered, too_small
 from activevision.planning.odds import crowding
 from activevision.recognition import fitted
 from activevision.recognition.training.regression import fit_logistic
@@ -90,10 +90,10 @@ def _fusion(traces: Sequence[Trace]) -> dict[str, list[float]]:
     return {"second camera": second, "unseen by a camera": _logistic([], true, np.add(means, rests), [])}
 
 
-def _miss(targets: Sequence[tuple[float, bool]]) -> list[float]:
+def _miss(targets: Sequence[tuple[float, bool, float]]) -> list[float]:
     """The floor and the blindness, as their means given which targets were proposed."""
-    legibilities, proposed = np.transpose(targets)
-    floors = FLOORS[:, None, None]
+    legibilities, proposed, crowdings = np.transpose(targets)
+    floors = cluttered(FLOORS[:, None, None], crowdings).clip(0, 0.999)
     missed = floors + (1 - floors) * too_small(legibilities / BLINDNESSES[:, None])
     # Beforehand any floor is as likely as its double, and the blindness is within a factor of 1.5 of 1.
     log_chances = np.log(np.where(proposed, 1 - missed, missed)).sum(2) - (np.log(BLINDNESSES) / 0.4) ** 2 / 2
@@ -118,7 +118,7 @@ def _searches(traces: Sequence[Trace]) -> dict[str, list[float]]:
             (row, -math.log(crowding(trace.look_alikes, usual))) for trace in own for row in _once_each(trace)
         )
         result |= _by_model(rows) | {f"{name}: look-alikes": [usual]}
-        if targets := [each for trace in own for each in trace.targets]:
+        if targets := [(*each, crowding(t.look_alikes, usual)) for t in own for each in t.targets]:
             result[f"{name}: miss"] = _miss(targets)
     return result
 
