@@ -44,7 +44,8 @@ class Fixated(Verdict):
     steps: list[Fixation]
     disparity_px: Array  # of the foveal pair, reduced
     segment: Segment | None
-    range_m: float
+    range_m: float  # of the segment
+    beyond_m: float  # how much further off the thing that was recognised is
     restless: bool
 
 

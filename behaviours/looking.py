@@ -1,8 +1,8 @@
 """One search's own moves, and whether each picture that they bring can be believed."""
 
 import math
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from activevision.behaviours.saccade import saccade
@@ -11,6 +11,7 @@ from activevision.geometry.frames import Pose, angle_between
 from activevision.geometry.view import View
 from activevision.memory.coverage import Sight
 from activevision.recognition.sighting import Shot
+from activevision.runtime.gaze import Lease
 from activevision.runtime.system import Eye, System, together
 from activevision.vision.clarity import Clarity, clarity
 
@@ -42,6 +43,15 @@ class Looking:
         if self.spent:
             raise OutOfMoves("the saccades ran out; raise --max-saccades")
         self.moves += 1
+
+    @asynccontextmanager
+    async def lease(self, priority: int) -> AsyncIterator[Lease]:
+        """Of the gaze. Moves that another behaviour cut short are not held against the search."""
+        moves = self.moves
+        async with self.system.gaze.lease(priority) as lease:
+            yield lease
+        if lease.preempted:
+            self.moves = moves
 
     async def note_start(self, eye: Eye, name: str) -> None:
         """Video that froze before the search shows only against the picture from before the first move."""

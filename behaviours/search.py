@@ -138,7 +138,7 @@ class Search:
 
     async def _cover(self, cover: Cover, thinkers: trio.Nursery) -> None:
         try:
-            async with self._system.gaze.lease(self._request.priority) as lease:
+            async with self.looking.lease(self._request.priority) as lease:
                 survey = await self.foveator.survey(cover.goals)
         except DeviceError:
             if not any(eye.outages for eye in self._system.eyes):  # an outage is no fault of this view's
@@ -183,7 +183,7 @@ class Search:
     async def _examine(self, look: Examine) -> None:
         index, candidate, agenda = look.agenda, look.candidate, self.snapshot.agendas[look.agenda]
         try:
-            async with self._system.gaze.lease(self._request.priority) as lease:
+            async with self.looking.lease(self._request.priority) as lease:
                 outcome = await self.foveator.examine(self.recognitions[index], agenda, candidate)
         except DeviceError as error:
             if not any(eye.outages or eye.taken for eye in self._system.eyes):

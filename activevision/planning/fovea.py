@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from activevision.arrays import Array
 from activevision.memory.things import Candidate, Verdict
 from activevision.planning.examination import MOVER_LOG_ODDS, judged, off_cost
@@ -11,6 +13,9 @@ from activevision.recognition.detection import Detection
 from activevision.recognition.fusion import FAINTEST_LOG_ODDS
 from activevision.recognition.protocols import Recogniser, SegmentJudge
 from activevision.recognition.sighting import Hypothesis, Shot, Sighting
+
+BOX_MARGIN, LEAST_DEPTHS = 0.1, 200  # a box's edges are mostly background
+SAME_SURFACE = 0.15  # of the target's length: within this, the segment's own range is the better one
 
 
 def judge_fovea(
@@ -51,3 +56,27 @@ def judge_fovea(
             odd_size = target.size_cost(each.size_px * range_m / lens.focal_px)
             detections.append(replace(each, log_odds=each.log_odds - odd_size))
     return verdict(max(detections, key=lambda each: each.log_odds - off_cost(off(each))))
+
+
+def surface_range_m(verdict: Verdict, depth_m: Array, segment_m: float, size_m: float) -> float:
+    """Of the middle of what was recognised. The segment may be only its near end, or its far one."""
+    (sighting,) = verdict.hypothesis.sightings
+    box_px = sighting.detection.box_px * len(depth_m) / len(sighting.shot.bgr)
+    margin_px = BOX_MARGIN * (box_px[2:] - box_px[:2])
+    x0, y0, x1, y1 = np.r_[box_px[:2] + margin_px, box_px[2:] - margin_px].clip(0).astype(int)
+    depths_m = depth_m[y0:y1, x0:x1]
+    depths_m = depths_m[np.abs(depths_m - segment_m) < size_m]
+    if len(depths_m) < LEAST_DEPTHS:
+        return segment_m
+    middle_m = float(np.percentile(depths_m, [5, 95]).mean())
+    # The verdict allows for the thickness behind a near side. The middle of a deep one is half-way there.
+    allowed_m = math.dist(verdict.hypothesis.likely_point_m(size_m), sighting.origin_m) - segment_m
+    return middle_m - allowed_m / 2 if abs(middle_m - segment_m) > SAME_SURFACE * size_m else segment_m
+
+
+def moved_back(verdict: Verdict, by_m: float) -> Verdict:
+    """Along its ray."""
+    hypothesis = verdict.hypothesis
+    assert hypothesis.position_m is not None
+    position_m = hypothesis.position_m + by_m * hypothesis.sightings[0].ray
+    return replace(verdict, hypothesis=replace(hypothesis, position_m=position_m))

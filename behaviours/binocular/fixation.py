@@ -62,6 +62,14 @@ def foveal_view(eyes: StereoEyes, fixation: Fixation) -> View:
     return eyes.foveal_view(fixation.frame.neck, fixation.frame.vergence_rad, eyes.range_m(fixation.goal_rad))
 
 
+def foveal_depth_m(eyes: StereoEyes, fixation: Fixation, disparity_px: Array) -> Array:
+    """From the reduced foveal disparities; NaN where there are none."""
+    lens = eyes.spec.foveal
+    product = lens.focal_px * eyes.spec.baseline_m
+    whole_px = product / eyes.range_m(fixation.goal_rad) + disparity_px * lens.width_px / WORKING_PX
+    return product / np.where(whole_px > 1, whole_px, np.nan)
+
+
 def segmented(eyes: StereoEyes, fixation: Fixation, size_m: float) -> tuple[Array, Segment | None]:
     """The foveal disparities, and the object in the middle."""
     frame, lens = fixation.frame, eyes.spec.foveal
@@ -70,7 +78,6 @@ def segmented(eyes: StereoEyes, fixation: Fixation, size_m: float) -> tuple[Arra
     disparity_px = semi_global(
         left, fixation.lines.aligned(right, scale, centre_px), -DEPTH_REACH_PX, DEPTH_REACH_PX, 5
     )
-    whole_px = lens.focal_px * eyes.spec.baseline_m / eyes.range_m(fixation.goal_rad) + disparity_px / scale
-    depth_m = lens.focal_px * eyes.spec.baseline_m / np.where(whole_px > 1, whole_px, np.nan)
+    depth_m = foveal_depth_m(eyes, fixation, disparity_px)
     up = foveal_view(eyes, fixation).world_from_camera[2]
     return disparity_px, segment(frame.pictures[0], depth_m, lens, lens.centre_px, size_m, up)

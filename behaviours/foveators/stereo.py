@@ -8,7 +8,13 @@ from functools import partial
 import trio
 
 from activevision.behaviours.binocular.attention import attend
-from activevision.behaviours.binocular.fixation import SEGMENTATION_COST_S, fixate, foveal_view, segmented
+from activevision.behaviours.binocular.fixation import (
+    SEGMENTATION_COST_S,
+    fixate,
+    foveal_depth_m,
+    foveal_view,
+    segmented,
+)
 from activevision.behaviours.findings import Attended, Fixated
 from activevision.behaviours.foveators.protocol import BYSTANDER_LOG_ODDS, Examined, SawNothing, Survey
 from activevision.behaviours.looking import Looking
@@ -20,7 +26,7 @@ from activevision.memory.coverage import Glimpse
 from activevision.memory.things import PEAK_LOG_ODDS, Candidate
 from activevision.planning.agenda import Agenda
 from activevision.planning.examination import shows_nothing, still_there
-from activevision.planning.fovea import judge_fovea
+from activevision.planning.fovea import judge_fovea, moved_back, surface_range_m
 from activevision.planning.looks import Poses
 from activevision.planning.odds import Foveation
 from activevision.planning.proposals import Proposed
@@ -128,8 +134,11 @@ class StereoFoveator:
                 judge_fovea, recognition.recogniser, candidate, shot, mask, range_m, agenda.odds, restless
             )
         )
+        depth_m = foveal_depth_m(eyes, steps[-1], disparity_px)
+        beyond_m = surface_range_m(plain, depth_m, range_m, target.size_m) - range_m
         verdict = Fixated(
-            **vars(plain),
+            **vars(moved_back(plain, beyond_m)),
+            beyond_m=beyond_m,
             attended=before,
             steps=steps,
             disparity_px=disparity_px,

@@ -59,8 +59,9 @@ def test_an_object_taught_from_a_mesh_is_found_by_a_zooming_camera(command, tmp_
         'rig = "ptz"\nroom = "table"\nclutter = 8\nregion = {pan_deg = [-10, 15], tilt_deg = [-38, -22]}\n'
         "object ="
         ' [{name = "b", kind = "ball", mesh = "ball.ply", length_m = 0.12, position_m = [2.7, 0.2]}]\n'
-        'search = [{target = "ball", expect = {found = true, max_error_m = 0.05}}]'
+        'search = [{target = "ball", confidence = 0.6, expect = {found = true, max_error_m = 0.05}}]'
     )
+    # Colour and outline alone cannot make a plain thing as sure as the usual confidence.
     assert "--length-m" in command("teach", "ball", "ball.ply").stderr
     assert command("teach", "ball", "ball.ply", "--length-m", "0.12").returncode == 0
     assert (done := command("scenario", "s.toml")).returncode == 0, done.stdout

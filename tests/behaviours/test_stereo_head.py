@@ -1,5 +1,7 @@
 import json
 
+from activevision.app.commands.scenario import play
+from activevision.app.rigs.scenario_file import Scenario
 from activevision.bench.fixation import trial
 from activevision.bench.settings import Settings
 
@@ -19,3 +21,15 @@ def test_the_report_shows_each_stage(command, tmp_path):
     assert all(
         word in page for word in ("Wide disparity", "Depth layers", "Hue map", "Peaks", "Vergence", "Mask")
     )
+
+
+def test_a_half_hidden_drill_is_found_and_placed_by_the_whole_of_it(data):
+    def taught(name, mesh, position_m):
+        path = data / "objects" / f"ycb_{mesh}.glb"
+        return {"name": name, "kind": name, "mesh": path, "up": "z", "teach": True, "position_m": position_m}
+
+    things = [taught("drill", "power_drill", [1.45, 0.2]), taught("mustard", "mustard_bottle", [1.4, -0.25])]
+    search = {"target": "drill", "expect": {"found": True, "max_error_m": 0.05}}
+    room = {"rig": "stereo-head", "room": "table-top", "clutter": 5, "seed": 2}
+    ((_, faults),) = play(Scenario.model_validate(room | {"object": things, "search": [search]}))
+    assert faults == []

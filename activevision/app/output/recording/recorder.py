@@ -162,6 +162,7 @@ class Recorder:
             if isinstance(event, Fixated):
                 message |= {
                     "range_m": event.range_m,
+                    "beyond_m": event.beyond_m,
                     "restless": event.restless,
                     "mask": event.segment and _png(event.segment.mask.astype(np.uint8)),
                 }

@@ -33,7 +33,7 @@ from activevision.memory.things import PEAK_LOG_ODDS, Candidate, Verdict
 from activevision.planning.agenda import waiting
 from activevision.planning.answer import Evidence, answer
 from activevision.planning.examination import Examination
-from activevision.planning.fovea import judge_fovea
+from activevision.planning.fovea import judge_fovea, moved_back
 from activevision.planning.odds import Foveation, Odds, fitted_for
 from activevision.planning.proposals import overruled, proposed
 from activevision.recognition.fusion import recognise, repeats
@@ -144,6 +144,7 @@ class Replay:
             verdict = judge_fovea(
                 recogniser, candidate, close_up, mask, message["range_m"], odds, bool(restless)
             )
+            verdict = moved_back(verdict, message.get("beyond_m", 0))
         elif message["looks"]:
             examination = Examination(candidate, recogniser.target, odds)
             for look in (look_from(each, self._shots) for each in message["looks"]):

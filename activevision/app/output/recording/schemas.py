@@ -95,6 +95,7 @@ _SCHEMAS: dict[str, tuple[str, Json]] = {
             reason=TEXT,
             crowding=NUMBER,
             restless=BOOLEAN,
+            beyond_m=NUMBER,
             range_m=_or_null(NUMBER),
             mask=_or_null(_BASE64),
         ),
