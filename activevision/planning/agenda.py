@@ -131,6 +131,11 @@ class Agenda:
         )
         if repeated or not self.in_region(verdict.hypothesis):
             return replace(self, candidates=left, dismissed=(*self.dismissed, verdict))
+        finds = [each for each in (*self.verdicts, verdict) if each.accepted]
+        if self.restarts and verdict.accepted and len(finds) > 1 and any(map(_on_the_move, finds)):
+            verdict = replace(
+                verdict, standing="doubtful", reason="it may be the same one, which has moved on"
+            )
         return replace(self, candidates=left, verdicts=(*self.verdicts, verdict))
 
     def with_failure(self, candidate: Candidate) -> Self:
@@ -175,6 +180,10 @@ class Agenda:
             gap,
             "something like it keeps moving; try again when the room is still" if restless else None,
         )
+
+
+def _on_the_move(verdict: Verdict) -> bool:
+    return not repeats(verdict.hypothesis, [verdict.candidate.hypothesis])
 
 
 def _look_alikes(candidates: Iterable[Candidate]) -> int:

@@ -125,3 +125,11 @@ def test_one_good_score_means_less_among_more_look_alikes(made):
         return made.verdict(made.candidate(1), 3, agenda.odds).hypothesis.probability
 
     assert probability(1) > probability(30) > probability(140)
+
+
+def test_a_thing_on_the_move_is_not_counted_twice(made):
+    agenda = made.agenda(find_all=True, restarts=1)
+    for x_px in (200, 400):
+        verdict = made.verdict(made.candidate(5, x_px), 9, agenda.odds)
+        agenda = agenda.with_verdict(replace(verdict, candidate=made.candidate(5, x_px - 50)))
+    assert [verdict.standing for verdict in agenda.verdicts] == ["accepted", "doubtful"]
