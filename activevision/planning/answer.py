@@ -79,7 +79,7 @@ def _why_unsure(doubtful: Sequence[Verdict], others: Sequence[Verdict], missed: 
     if missed > sum(verdict.hypothesis.probability for verdict in others):
         return (
             f"such a thing is overlooked {missed:.0%} of the time in views like these;"
-            " teach or train it, or bring a camera nearer"
+            " search a smaller region, bring a camera nearer, or teach it"
         )
     if doubtful:
         return "something looks like it, but not clearly enough; check the doubtful places"

@@ -147,7 +147,7 @@ PLAN: dict[str, dict[str, int]] = {
     "boosted": {"mosaic": 50, "stills": 16, "two cameras": 20, "one camera": 20, "stereo head": 8},
     "exemplar": {"table by stereo": 8, "table by zoom": 9},
     "neural": {"word": 8, "stills": 8},
-    "boosted+neural": {"one camera": 5, "mosaic": 10, "stills": 11},
+    "boosted+neural": {"one camera": 5, "mosaic": 10, "stills": 33},
     "exemplar+neural": {"table by stereo": 7, "real frames": 8},
 }
 
