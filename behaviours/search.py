@@ -12,7 +12,7 @@ import trio
 
 from activevision.behaviours.findings import Event, Surveyed
 from activevision.behaviours.foveators.choice import foveator_for
-from activevision.behaviours.foveators.protocol import SawNothing, Survey
+from activevision.behaviours.foveators.protocol import Examined, SawNothing, Survey
 from activevision.behaviours.looking import Looking, OutOfMoves
 from activevision.behaviours.recognition import Recognition
 from activevision.defaults import CONFIDENCE
@@ -193,6 +193,9 @@ class Search:
         if lease.preempted:
             return
         now_s = trio.current_time()
+        if isinstance(outcome, Examined) and outcome.blank and not outcome.verdict.accepted:
+            moved = outcome.moved and agenda.matters(outcome.verdict)
+            outcome = outcome if moved else SawNothing(outcome.verdict.close_up.camera, "blank")
         if isinstance(outcome, SawNothing):
             self._blind_close_up[index] = trouble(outcome.camera, outcome.failure)
             if outcome.failure not in ("blank", "out of reach"):  # those belong to the place, not the camera

@@ -29,6 +29,7 @@ class Examined:
     verdict: Verdict
     bystanders: Sequence[Candidate] = ()  # whatever else the close look showed
     moved: bool = False  # what was proposed is no longer there
+    blank: bool = False  # the picture had no edges, so it can tell of nothing but that
 
 
 @dataclass(frozen=True)

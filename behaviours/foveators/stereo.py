@@ -161,7 +161,9 @@ class StereoFoveator:
         moved = not verdict.accepted and not await self._system.compute(
             partial(still_there, hypothesis, wide, ray), 0
         )
-        return Examined(verdict, [*self._peaks(after, target)[:FRESH_PEAKS], *others], moved)
+        return Examined(
+            verdict, [*self._peaks(after, target)[:FRESH_PEAKS], *others], moved, sight.fault == "blank"
+        )
 
 
 def _located(hypothesis: Hypothesis, depth: DepthMap, target: Target) -> Candidate:

@@ -54,6 +54,7 @@ class ZoomFoveator:
         self, recognition: Recognition, agenda: Agenda, candidate: Candidate
     ) -> Examined | SawNothing:
         examination, slack_rad = Examination(candidate, agenda.target, agenda.odds), 0.0
+        blank = True
         for fill, worth_another in zip(FILLS, WORTH_ANOTHER, strict=True):
             sights, aims, slack_rad = await self._fixate(examination.current, agenda, fill, slack_rad)
             usable = [sight for sight in sights if not shows_nothing(sight, candidate.hypothesis)]
@@ -61,6 +62,7 @@ class ZoomFoveator:
                 if examination.looks:
                     break
                 return SawNothing(sights[0].shot.camera, sights[0].fault or "silent")
+            blank = blank and all(sight.fault == "blank" for sight in usable)
             look = CloseLook([s.shot for s in usable], [aims[s.shot.camera] for s in usable])
             match = examination.weigh(look, await recognition.ask(look.shots, look.lengths_px))
             verdict, cameras = examination.verdict(), [self.cameras[shot.camera] for shot in look.shots]
@@ -74,7 +76,7 @@ class ZoomFoveator:
                 break
         moved = not verdict.accepted and await self._compute(examination.moved, REGISTRATION_COST_S)
         others = [Candidate(each) for each in examination.bystanders if each.log_odds > BYSTANDER_LOG_ODDS]
-        return Examined(verdict, others, moved)
+        return Examined(verdict, others, moved, blank)
 
     async def _fixate(
         self, hypothesis: Hypothesis, agenda: Agenda, fill: float, slack_rad: float
